@@ -1,0 +1,60 @@
+from datetime import timedelta
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+INVITATION_LIFE = timedelta(days=7)  # outlasts a week off, but not a forgotten mailbox
+
+
+class Role(models.TextChoices):
+    VIEWER = "viewer"
+    CURATOR = "curator"
+    ADMIN = "admin"
+
+
+class User(AbstractUser):
+    role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+    @property
+    def can_curate(self) -> bool:
+        return self.role in (Role.CURATOR, Role.ADMIN)
+
+
+class InvitationQuerySet(models.QuerySet["Invitation"]):
+    def open(self) -> "InvitationQuerySet":
+        return self.filter(created_at__gt=timezone.now() - INVITATION_LIFE)
+
+
+class Invitation(models.Model):
+    """A link that creates one account. Only its digest is kept, and using it deletes it."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    role = models.CharField(max_length=10, choices=Role, default=Role.CURATOR)
+    note = models.CharField("who is it for?", max_length=100, blank=True)
+    invited_by = models.ForeignKey(User, models.CASCADE, null=True)  # none for the first admin
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = InvitationQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.note or f"A new {self.role}"
+
+    @property
+    def expires_in(self) -> timedelta:
+        return self.created_at + INVITATION_LIFE - timezone.now()
+
+
+class SignInAttempt(models.Model):
+    """A try at a password that has not succeeded."""
+
+    username = models.CharField(max_length=150)
+    address = models.CharField(max_length=64)
+    made_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.username} from {self.address}"

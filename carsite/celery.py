@@ -1,0 +1,23 @@
+"""The Celery app. It carries job ids and nothing else."""
+
+from celery import Celery
+from django.conf import settings
+
+JOB_TIME_LIMIT_S = 2 * 60 * 60  # builds take minutes: a job this old is stuck
+KILL_AFTER_S = 60  # for one stuck in compiled code, where no exception can reach it
+
+app = Celery("carsite", include=["carsite.jobs.tasks"])
+app.conf.update(
+    broker_url=settings.BROKER_URL or f"sqlite:///{settings.BROKER_FILE}",
+    broker_transport=None if settings.BROKER_URL else "carsite.jobs.transport:Transport",
+    broker_connection_max_retries=None,
+    task_acks_late=True,
+    task_ignore_result=True,
+    task_publish_retry=False,  # the sweeper sends again, so no page waits for a broker
+    task_soft_time_limit=JOB_TIME_LIMIT_S,
+    task_time_limit=JOB_TIME_LIMIT_S + KILL_AFTER_S,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
+    worker_redirect_stdouts=False,
+)

@@ -1,0 +1,107 @@
+"""Django's settings. People set the CARSITE_* variables, which docs/running.md lists."""
+
+import os
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from carsite.datadir import IN_CHECKOUT, ROOT, open_data_dir
+
+DATA_DIR = open_data_dir()
+SECRET_KEY = (DATA_DIR / "secret_key").read_text().strip()
+DEBUG = False
+
+PUBLIC_URL = os.environ.get("CARSITE_PUBLIC_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_NAME = "carsite_session"  # every site on localhost shares one cookie jar
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "carsite",
+    "carsite.accounts",
+    "carsite.jobs",
+    "carsite.dashboard",
+    "reconstruction",
+    "recognition",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "carsite.middleware.content_security_policy",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "carsite.accounts.middleware.SignInRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "carsite.urls"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# The wheel carries both folders inside the `carsite` app, where Django looks by itself.
+STATICFILES_DIRS = [ROOT / "static"] if IN_CHECKOUT else []
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ROOT / "templates"] if IN_CHECKOUT else [],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # nothing to collect before the first start
+MEDIA_ROOT = DATA_DIR / "files"  # has no URL: views hand files to those who are signed in
+
+SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "carsite.sqlite3",
+    "OPTIONS": {
+        "init_command": "PRAGMA journal_mode=WAL",  # readers never wait for a writer
+        "transaction_mode": "IMMEDIATE",  # writers queue up, instead of failing midway
+        "timeout": 20,
+    },
+}
+DATABASE_URL = os.environ.get("CARSITE_DATABASE_URL")
+DATABASES = {"default": dj_database_url.parse(DATABASE_URL) if DATABASE_URL else SQLITE}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:login"
+LOGIN_REDIRECT_URL = "/"
+
+BROKER_URL = os.environ.get("CARSITE_BROKER_URL", "")
+BROKER_FILE = DATA_DIR / "broker.sqlite3"  # the broker when no URL is given
+WORKER_WARM_UP = "recognition.handlers.warm_up"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django.request": {"level": "ERROR"},  # a 404 is not news
+        "waitress.queue": {"level": "ERROR"},  # nor is a page of thumbnails taking turns
+    },
+}

@@ -1,0 +1,110 @@
+"""The cast and the stage that all tests share."""
+
+import os
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from django.test import Client
+
+from carsite.accounts.models import Role, User
+from carsite.jobs.models import Job, State
+from carsite.jobs.runner import execute
+from tests.live import PASSWORD, LiveSite
+
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--enable-unsafe-swiftshader",  # WebGL on a machine with no GPU
+]
+
+
+@pytest.fixture(autouse=True)
+def data_dir(settings, tmp_path_factory):
+    """Each test stores its files in an empty folder of its own."""
+    folder = tmp_path_factory.mktemp("data")
+    settings.DATA_DIR = folder
+    settings.MEDIA_ROOT = folder / "files"
+    return folder
+
+
+def signed_in(role):
+    client = Client()
+    client.user = User.objects.create_user(role.value, password=PASSWORD, role=role)
+    client.force_login(client.user)
+    return client
+
+
+@pytest.fixture
+def viewer(db):
+    return signed_in(Role.VIEWER)
+
+
+@pytest.fixture
+def curator(db):
+    return signed_in(Role.CURATOR)
+
+
+@pytest.fixture
+def admin(db):
+    return signed_in(Role.ADMIN)
+
+
+@pytest.fixture
+def run_jobs(db):
+    """Call it to run the queued jobs here, and those that they queue. Returns them as ended."""
+
+    def run():
+        ran = []
+        while job := Job.objects.filter(state=State.QUEUED).order_by("pk").first():
+            execute(job.pk, worker="test")
+            ran.append(job.pk)
+        return list(Job.objects.filter(pk__in=ran).order_by("pk"))
+
+    return run
+
+
+@pytest.fixture
+def live_site(tmp_path):
+    """The real `serve` on an empty data folder: `.url`, `.data_dir`, `.admin_link`, `.sign_up`."""
+    with LiveSite(tmp_path / "site") as site:
+        yield site
+
+
+@pytest.fixture
+def browser():
+    # Not for the whole session: Django refuses queries while Playwright's event loop is running.
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ["CHROMIUM"]] if "CHROMIUM" in os.environ else CHROMIUM_NAMES
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Browser tests need Chromium: `apt install chromium`, or set CHROMIUM to its path.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def page(live_site, browser):
+    """A tab on `live_site`. Console errors and requests to other hosts fail the test.
+
+    A test that provokes an error takes it out of `page.problems`.
+    """
+    page = browser.new_page(base_url=live_site.url, viewport={"width": 1280, "height": 800})
+    page.problems = problems = []
+
+    def leaves_the_site(url):
+        return urlsplit(url).netloc != urlsplit(live_site.url).netloc
+
+    def refuse(route):
+        problems.append(f"A request left the site: {route.request.url}")
+        route.abort()
+
+    page.route(leaves_the_site, refuse)
+    page.on("console", lambda said: problems.append(said.text) if said.type == "error" else None)
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    yield page
+    page.close()
+    assert problems == []
