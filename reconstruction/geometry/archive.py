@@ -1,0 +1,58 @@
+"""The stored form of a build."""
+
+import io
+import zipfile
+import zlib
+
+import numpy as np
+
+from carsite.vision.arrays import Array
+from reconstruction.geometry.model import CurveModel
+from reconstruction.geometry.packing import pack, unpack
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 500 * 10**6  # ten times the largest build
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError)
+
+
+class ArchiveError(ValueError):
+    """The bytes are not a build that this version can read."""
+
+
+def dump_model(model: CurveModel) -> bytes:
+    file = io.BytesIO(pack(model))
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr("format", str(FORMAT_VERSION))
+    return file.getvalue()
+
+
+def load_model(data: bytes) -> CurveModel:
+    try:
+        _check_readable(data)
+        return unpack(CurveModel, data)
+    except ArchiveError:
+        raise
+    except DAMAGE as error:
+        raise ArchiveError(f"The build is damaged ({error}). Export or build it again.") from error
+
+
+def dump_signature(signature: Array) -> bytes:
+    file = io.BytesIO()
+    np.save(file, signature, allow_pickle=False)
+    return file.getvalue()
+
+
+def load_signature(data: bytes) -> Array:
+    return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
+
+
+def _check_readable(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise ArchiveError(f"The build unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB.")
+        version = int(archive.read("format"))
+    if version > FORMAT_VERSION:
+        raise ArchiveError(
+            f"The build has format {version}, and this Carsite reads up to {FORMAT_VERSION}. "
+            "Upgrade Carsite."
+        )
