@@ -6,7 +6,7 @@ from django.conf import settings
 JOB_TIME_LIMIT_S = 2 * 60 * 60  # builds take minutes: a job this old is stuck
 KILL_AFTER_S = 60  # for one stuck in compiled code, where no exception can reach it
 
-app = Celery("carsite", include=["carsite.jobs.tasks"])
+app = Celery("carsite")
 app.conf.update(
     broker_url=settings.BROKER_URL or f"sqlite:///{settings.BROKER_FILE}",
     broker_transport=None if settings.BROKER_URL else "carsite.jobs.transport:Transport",

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -15,6 +15,8 @@ class Role(models.TextChoices):
 
 class User(AbstractUser):
     role = models.CharField(max_length=10, choices=Role, default=Role.VIEWER)
+
+    REQUIRED_FIELDS = ["role"]  # what `createsuperuser` asks for
 
     @property
     def is_admin(self) -> bool:
@@ -45,8 +47,8 @@ class Invitation(models.Model):
         return self.note or f"A new {self.role}"
 
     @property
-    def expires_in(self) -> timedelta:
-        return self.created_at + INVITATION_LIFE - timezone.now()
+    def expires_at(self) -> datetime:
+        return self.created_at + INVITATION_LIFE
 
 
 class SignInAttempt(models.Model):

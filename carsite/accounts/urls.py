@@ -1,9 +1,19 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
+from carsite.accounts import views
+from carsite.accounts.forms import SignInForm
+
+sign_in = LoginView.as_view(template_name="accounts/login.html", form_class=SignInForm)
+
 app_name = "accounts"
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="accounts/login.html"), name="login"),
-    path("sign-out/", LogoutView.as_view(), name="logout"),
-    path("people/", LogoutView.as_view(), name="people"),
+    path("sign-in/", sign_in, name="login"),
+    path("sign-out/", login_not_required(LogoutView.as_view()), name="logout"),
+    path("join/<str:token>/", views.join, name="join"),
+    path("password/", views.ChangePassword.as_view(), name="password"),
+    path("people/", views.people, name="people"),
+    path("people/<int:pk>/", views.change_access, name="change_access"),
+    path("invitations/<int:pk>/revoke/", views.revoke, name="revoke"),
 ]

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from carsite.jobs.models import Job, JobQuerySet, Queue, State
+from carsite.jobs.models import JobQuerySet, Queue, State
 
 TASK = "carsite.run_job"
 
@@ -13,17 +13,14 @@ logger = logging.getLogger(__name__)
 
 
 def send(jobs: JobQuerySet) -> None:
-    """Never fails: the jobs are safe in the database, and the sweeper sends what is left."""
+    """Send those that are queued and unsent. A failure is left to the sweeper to make good."""
+    unsent = jobs.filter(state=State.QUEUED, sent_at=None)
     try:
-        for job_id, queue in jobs.order_by("pk").values_list("pk", "queue"):
-            _celery().send_task(TASK, [job_id], queue=queue)
-            Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
+        for job_id, queue in unsent.order_by("pk").values_list("pk", "queue"):
+            if unsent.filter(pk=job_id).update(sent_at=timezone.now()):
+                _celery().send_task(TASK, [job_id], queue=queue)
     except Exception as error:
         logger.warning("The broker took no message (%s). The jobs stay queued.", error)
-
-
-def send_unsent() -> None:
-    send(Job.objects.filter(state=State.QUEUED, sent_at=None))
 
 
 def backlog() -> dict[Queue, int]:

@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from textwrap import shorten
 
@@ -62,10 +62,12 @@ class Run:
                 raise Superseded
             yield
 
-    def perform(self) -> None:
-        """Call the handler and record how it ended."""
+    def perform(self, prepare: Callable[[Progress], None] | None = None) -> None:
+        """Call the handler, once `prepare` has returned, and record how it ended."""
         stop_beating = repeat(self.beat, HEARTBEAT)
         try:
+            if prepare:
+                prepare(self.report)
             import_string(self._handler)(self)
             self._current().finish(State.DONE, "Done")  # a handler may have nothing to commit
         except Superseded:
@@ -100,6 +102,6 @@ def claim(job_id: int, worker: str, echo: Progress = silent) -> Run | None:
         return Run(Job.objects.get(pk=job_id), echo) if won else None
 
 
-def execute(job_id: int, worker: str) -> None:
+def execute(job_id: int, worker: str, prepare: Callable[[Progress], None] | None = None) -> None:
     if run := claim(job_id, worker):
-        run.perform()
+        run.perform(prepare)

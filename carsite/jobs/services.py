@@ -61,7 +61,7 @@ def cancel_all(jobs: JobQuerySet) -> int:
 def retry_all(jobs: JobQuerySet) -> int:
     """Queue again those that failed or were cancelled."""
     count = jobs.filter(state__in=RETRIABLE).requeue("Queued again", crashes=0)
-    transaction.on_commit(broker.send_unsent)
+    transaction.on_commit(lambda: broker.send(Job.objects.all()))
     return count
 
 

@@ -7,6 +7,9 @@ from typing import Any
 from kombu.transport import sqlalchemy as base
 from sqlalchemy import Engine, NullPool, create_engine, text
 
+IDLE_POLL_S = 0.1  # kombu's own second is longer than a photo takes
+BUSY_POLL_S = 0.01  # the gap between a batch's jobs; a busy worker's poll reads no file
+
 OLDEST = text(
     "SELECT m.id, m.payload FROM kombu_message m JOIN kombu_queue q ON q.id = m.queue_id "
     "WHERE q.name = :queue ORDER BY m.id LIMIT 1"
@@ -31,4 +34,8 @@ class Channel(base.Channel):
 
 class Transport(base.Transport):
     Channel = Channel
-    polling_interval = 0.1  # seconds; kombu's own 1 would double the time that a photo takes
+
+    @property
+    def polling_interval(self) -> float:
+        has_room = all(channel.qos.can_consume() for channel in self.channels)
+        return IDLE_POLL_S if has_room else BUSY_POLL_S

@@ -1,0 +1,58 @@
+"""A Celery worker with one child, which runs the jobs. Only that child loads OpenCV or torch."""
+
+import warnings
+from collections.abc import Sequence
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+from django.db import connection
+from django.utils import timezone
+
+from carsite.celery import app
+from carsite.jobs import broker, runner, sweeper
+from carsite.jobs.models import HEARTBEAT, Job, Queue, State, Worker
+from carsite.jobs.pulse import repeat
+from carsite.jobs.warmup import WarmUp
+
+
+class Shift:
+    """What the child does, from its start to its end."""
+
+    def __init__(self, name: str, queues: Sequence[Queue]) -> None:
+        self.name = name
+        self.queues = queues
+        self.warm_up = WarmUp()
+
+    def begin(self, **signal: object) -> None:
+        if Queue.INTERACTIVE in self.queues:
+            self.warm_up.start()
+        repeat(self.show_presence, HEARTBEAT, at_once=True)
+        sweeper.recover(Job.objects.filter(worker=self.name))  # left by the child before this one
+
+    def show_presence(self) -> None:
+        seen = {"seen_at": timezone.now()}
+        for queue in self.queues:
+            Worker.objects.update_or_create(name=self.name, queue=queue, defaults=seen)
+
+    def run(self, job_id: int) -> None:
+        """Recovered jobs go first: their new messages may be behind thousands of others."""
+        recovered = Job.objects.filter(state=State.QUEUED, queue__in=self.queues, crashes__gt=0)
+        for each in [*recovered.order_by("pk").values_list("pk", flat=True), job_id]:
+            runner.execute(each, self.name, self.warm_up.wait)
+
+
+def work(name: str, queues: Sequence[Queue]) -> None:
+    """Take jobs from these queues until told to stop."""
+    shift = Shift(name, queues)
+    signals.worker_process_init.connect(shift.begin)
+
+    @app.task(name=broker.TASK)
+    def run_job(job_id: int) -> None:
+        shift.run(job_id)
+
+    # Celery warns root about pickled messages, and this app accepts only JSON.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    connection.close()  # it must not cross the fork
+    names = [queue.value for queue in queues]
+    app.Worker(hostname=name, queues=names, concurrency=1, loglevel="WARNING", quiet=True).start()
+    Worker.objects.filter(name=name).delete()
