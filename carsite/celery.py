@@ -10,10 +10,11 @@ app = Celery("carsite")
 app.conf.update(
     broker_url=settings.BROKER_URL or f"sqlite:///{settings.BROKER_FILE}",
     broker_transport=None if settings.BROKER_URL else "carsite.jobs.transport:Transport",
-    broker_connection_max_retries=None,
+    broker_connection_max_retries=None,  # a worker waits for its broker
+    broker_transport_options={"max_retries": 0},  # a page does not: the sweeper sends again
     task_acks_late=True,
     task_ignore_result=True,
-    task_publish_retry=False,  # the sweeper sends again, so no page waits for a broker
+    task_publish_retry=False,
     task_soft_time_limit=JOB_TIME_LIMIT_S,
     task_time_limit=JOB_TIME_LIMIT_S + KILL_AFTER_S,
     worker_enable_remote_control=False,

@@ -34,6 +34,7 @@ class JoinForm(UserCreationForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["username"].widget.attrs["autocomplete"] = "username"
         self.fields["password1"].help_text = "Eight characters or more, and not a common one."
         self.fields["password2"].help_text = ""
 

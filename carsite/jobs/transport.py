@@ -22,7 +22,7 @@ class Channel(base.Channel):
         # Workers fork, and an open SQLite connection must not cross a fork.
         return create_engine(self.connection.client.hostname, poolclass=NullPool)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         """Unlike kombu's, an empty poll takes no write lock and a delivery leaves no row."""
         engine, _ = self._open()
         with engine.begin() as database:
@@ -36,6 +36,6 @@ class Transport(base.Transport):
     Channel = Channel
 
     @property
-    def polling_interval(self) -> float:
+    def polling_interval(self) -> float:  # type: ignore[override]
         has_room = all(channel.qos.can_consume() for channel in self.channels)
         return IDLE_POLL_S if has_room else BUSY_POLL_S

@@ -1,4 +1,4 @@
-"""A Celery worker with one child, which runs the jobs. Only that child loads OpenCV or torch."""
+"""A Celery worker with one child. Only the child computes: thread pools do not survive a fork."""
 
 import warnings
 from collections.abc import Sequence

@@ -13,7 +13,7 @@ BACKGROUND_NICENESS = 10  # pages and interactive photos get the processor first
 
 class Command(BaseCommand):
     help = "Run one more worker, beside those that `serve` starts."
-    requires_system_checks = ()  # they import every view, and OpenCV must not precede the fork
+    requires_system_checks = ()  # they import every view, which a worker never uses
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
