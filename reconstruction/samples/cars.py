@@ -35,7 +35,7 @@ class Shape:
 class Trim:
     pillars: tuple[float, ...]  # x of the posts between the side windows, front first
     rear_pillar: float  # width of the painted panel behind the last side window
-    lamps: Literal["swept", "square", "round"]
+    lamps: Literal["swept", "square", "tall"]
     grille: tuple[float, float]  # half its width, and its height
     spokes: int
     cladding: bool  # black plastic round the arches and along the sills
@@ -95,7 +95,7 @@ HATCHBACK = Car(
     "Sample Hatchback",
     PAINTS[2],
     Shape(0.22, 0.378, 0.236, 0.044, 0.046, (-0.485, 0.3), (-0.35, 0.1), (-0.33, 0.31), 0.08),
-    Trim((-0.1,), 0.055, "round", (0.08, 0.024), spokes=5, cladding=False),
+    Trim((-0.1,), 0.055, "tall", (0.068, 0.034), spokes=5, cladding=False),
 )
 SAMPLE_CARS = (SALOON, SUV, HATCHBACK)
 

@@ -74,7 +74,7 @@ class _Sheet:
         self.patch(part, corners, 0.007)
 
     def disc(self, part: Part, u: float, v: float, radius: float) -> None:
-        self.patch(part, _on_circle(np.linspace(0, 2 * np.pi, 120), radius) + (u, v))
+        self.patch(part, np.add(_on_circle(np.linspace(0, 2 * np.pi, 120), radius), (u, v)))
 
     def line(self, part: Part, points: ArrayLike, width: float = SEAM_WIDTH) -> None:
         thickness = round(width * SHEET_PX)
@@ -171,13 +171,9 @@ def _draw_face(front: _Sheet, shape: Shape, trim: Trim) -> None:
 
 
 def _draw_headlamp(front: _Sheet, trim: Trim, inner: float, outer: float, brow: float) -> None:
-    if trim.lamps == "round":
-        for part, radius in (Part.CAVITY, 0.026), (Part.HEADLAMP, 0.022), (Part.SLAT, 0.009):
-            front.disc(part, outer - 0.046, brow - 0.014, radius)
-        return
-    sweep = 0.012 if trim.lamps == "swept" else 0
+    sweep, rise = {"swept": (0.012, 0.004), "square": (0, 0), "tall": (0.014, 0.02)}[trim.lamps]
     top, foot = brow - 0.002, brow - 0.028
-    corners = [(inner + sweep, foot), (outer, foot + sweep / 2), (outer, top + sweep / 3)]
+    corners = [(inner + sweep, foot), (outer, foot + sweep / 2), (outer, top + rise)]
     outline = _rounded(np.array([*corners, (inner, top - sweep / 2)]), 0.008)
     front.patch(Part.HEADLAMP, outline)
     front.line(Part.CAVITY, [*outline, outline[0]], 0.003)
@@ -187,7 +183,7 @@ def _draw_headlamp(front: _Sheet, trim: Trim, inner: float, outer: float, brow: 
 
 
 def _draw_tail(rear: _Sheet, shape: Shape, trim: Trim) -> None:
-    across, up = {"swept": (0.05, 0.012), "square": (0.034, 0.019), "round": (0.02, 0.028)}[
+    across, up = {"swept": (0.05, 0.012), "square": (0.034, 0.019), "tall": (0.02, 0.028)}[
         trim.lamps
     ]
     y, z = shape.half_width - 0.032 - across, shape.belt - 0.012 - up

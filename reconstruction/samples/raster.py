@@ -6,10 +6,13 @@ from numba import njit
 from carsite.vision.arrays import Array, unit
 from reconstruction.samples.livery import FRONT, REAR, SHEET_PX, SIDE, TOP
 
+Vector = tuple[float, float, float]
+
 # Lamps are given in the room's frame, whose x points from the table to the camera.
 KEY_LIGHT = unit(np.array([[0.55, -0.4, 0.73]]))
 STRIP_LAMPS = unit(np.array([[0.5, 0.8, 0.3], [0.45, -0.85, 0.25], [0.9, 0.2, -0.35]]))  # normals
 STRIP_HALF_WIDTH_RAD = 0.04
+STRIP_REACH = 0.45  # sine of their ends' elevation: overhead lamps would stay put as the car turns
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -80,9 +83,6 @@ def shade(
     return colours, parts, streaks
 
 
-Vector = tuple[float, float, float]
-
-
 @njit(fastmath=True, error_model="numpy")
 def _part_at(sheets: Array, point: Vector, normal: Vector) -> int:
     x, y, z = point[0], abs(point[1]), max(point[2], 0.0)
@@ -113,7 +113,7 @@ def _light(ray: Vector, normal: Vector, height: float) -> tuple[float, float, bo
     sheen = fresnel * (0.12 + sky * sky * (3 - 2 * sky)) + 0.3 * highlight
     off = _times(STRIP_LAMPS, bounce)
     strip = min(abs(off[0]), abs(off[1]), abs(off[2])) < STRIP_HALF_WIDTH_RAD
-    return matte, sheen, strip
+    return matte, sheen, strip and abs(bounce[2]) < STRIP_REACH
 
 
 @njit(fastmath=True, error_model="numpy")

@@ -51,7 +51,8 @@ class SampleView:
         scene = backdrop(self.background, self.car.shape, self.camera, self.size, self.seed)
         clear = cv2.cvtColor(255 - layer[..., 3], cv2.COLOR_GRAY2RGB)
         behind = cv2.multiply(scene, clear, scale=1 / 255)
-        return Picture.of(cv2.add(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), behind))
+        pixels: Array = cv2.add(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), behind)
+        return Picture.of(pixels)
 
     @property
     def silhouette(self) -> Mask:
@@ -89,8 +90,8 @@ class SampleView:
 
     @property
     def streak_edges(self) -> Mask:
-        """The pixels on either side of a streak's border: the false curves."""
-        return _borders(self.streaks, self.silhouette)
+        """The pixels on either side of a streak's border, except true edges: the false curves."""
+        return _borders(self.streaks, self.silhouette) & ~self.edges
 
     @cached_property
     def _truth(self) -> tuple[Array, Array, Mask]:

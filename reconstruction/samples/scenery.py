@@ -14,6 +14,10 @@ from reconstruction.samples.cars import Shape
 Background = Literal["plain", "studio", "outdoor"]
 
 PLAIN = (246, 246, 246)
+STUDIO_TINT = np.array([0.98, 0.99, 1.02], np.float32)
+SKY, HAZE, TREES, GRASS = np.array(
+    [(112, 160, 220), (226, 234, 242), (58, 88, 52), (112, 138, 76)], np.float32
+)
 SHADOW_GROUND = Box(-0.8, -0.8, 0.8, 0.8)  # in car lengths
 SHADOW_PX = 160  # a soft shadow needs few
 PAVED_GROUND = Box(-4, -4, 4, 4)
@@ -24,7 +28,7 @@ def backdrop(
     background: Background, shape: Shape, camera: Camera, size: tuple[int, int], seed: int
 ) -> Image:
     if background == "plain":
-        return np.tile(np.uint8(PLAIN), (size[1], size[0], 1))
+        return np.tile(np.array(PLAIN, np.uint8), (size[1], size[0], 1))
     scene = _studio(camera, size) if background == "studio" else _outdoors(camera, size, seed)
     light = 1 - _on_ground(_shadow(shape), SHADOW_GROUND, camera, size)
     return (scene * light[..., None]).astype(np.uint8)
@@ -35,22 +39,19 @@ def _studio(camera: Camera, size: tuple[int, int]) -> Array:
     slopes = _row_slopes(camera, size)
     grey = np.interp(slopes, [-0.45, -0.12, -0.06, -0.04, 0.3], [188, 208, 196, 226, 206])
     vignette = 1 - 0.1 * np.linspace(-1, 1, size[0]) ** 2
-    return np.float32(np.outer(grey, vignette))[..., None] * np.float32([0.98, 0.99, 1.02])
+    return np.outer(grey, vignette).astype(np.float32)[..., None] * STUDIO_TINT
 
 
 def _outdoors(camera: Camera, size: tuple[int, int], seed: int) -> Array:
     """A car park in a field, with a line of trees and a clouded sky."""
     random = np.random.default_rng(seed)
-    slopes = np.float32(_row_slopes(camera, size))[:, None]
-    haze = np.clip(1 - 3 * slopes + 0.25 * _noise(random, size, 5), 0, 1)[..., None]
-    sky = haze * np.float32([226, 234, 242]) + (1 - haze) * np.float32([112, 160, 220])
-    leaves = _noise(random, size, 90)
-    skyline = 0.06 + 0.02 * _noise(random, (size[0], 1), 14) + 0.005 * leaves
-    green = np.where(slopes[..., None] > 0, np.float32([58, 88, 52]), np.float32([112, 138, 76]))
-    scene = np.where((slopes > skyline)[..., None], sky, green * (1 + 0.1 * leaves[..., None]))
-    paving = _on_ground(_paving(random), PAVED_GROUND, camera, size)
-    cover = paving[..., 1:] * (slopes[..., None] < 0)
-    return scene * (1 - cover) + paving[..., :1] * (slopes[..., None] < 0)
+    slopes = _row_slopes(camera, size).astype(np.float32)[:, None, None]
+    cloud = np.clip(1 - 3 * slopes + 0.25 * _noise(random, size, 5)[..., None], 0, 1)
+    leaves = _noise(random, size, 90)[..., None]
+    skyline = 0.06 + 0.02 * _noise(random, (size[0], 1), 14)[..., None] + 0.005 * leaves
+    above = np.where(slopes > skyline, SKY + cloud * (HAZE - SKY), TREES * (1 + 0.1 * leaves))
+    grey, cover = np.dsplit(_on_ground(_paving(random), PAVED_GROUND, camera, size), 2)
+    return np.where(slopes > 0, above, grey + (1 - cover) * GRASS * (1 + 0.04 * leaves))
 
 
 def _paving(random: np.random.Generator) -> Array:
@@ -68,7 +69,7 @@ def _paving(random: np.random.Generator) -> Array:
 def _shadow(shape: Shape) -> Array:
     """How much light the car takes from the ground: nearly all beneath it, and a soft fringe."""
     x = np.linspace(SHADOW_GROUND.left, SHADOW_GROUND.right, SHADOW_PX, dtype=np.float32)
-    beneath = np.float32((x[None] / 0.49) ** 6 + (x[:, None] / shape.half_width) ** 6 < 1)
+    beneath = ((x / 0.49) ** 6 + (x[:, None] / shape.half_width) ** 6 < 1).astype(np.float32)
     core, fringe = (cv2.GaussianBlur(beneath, (0, 0), sigma_px) for sigma_px in (2, 7))
     return 0.55 * core + 0.35 * fringe
 
