@@ -1,5 +1,6 @@
 """The one image decoder, and crops that remember where they came from."""
 
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Self
@@ -7,8 +8,9 @@ from typing import IO, Self
 import cv2
 import numpy as np
 import PIL.Image
-import PIL.ImageOps
 import pillow_heif
+from PIL.ExifTags import Base as Tag
+from PIL.Image import Transpose
 
 from carsite.vision.arrays import Array, Image
 from carsite.vision.box import Box
@@ -16,6 +18,16 @@ from carsite.vision.box import Box
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photo
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 WORKING_SIDE_PX = 2000  # no stage looks at finer detail, so larger JPEGs decode at reduced size
+UPRIGHTING = {  # by EXIF orientation
+    2: Transpose.FLIP_LEFT_RIGHT,
+    3: Transpose.ROTATE_180,
+    4: Transpose.FLIP_TOP_BOTTOM,
+    5: Transpose.TRANSPOSE,
+    6: Transpose.ROTATE_270,
+    7: Transpose.TRANSVERSE,
+    8: Transpose.ROTATE_90,
+}
+SIDEWAYS = [UPRIGHTING[orientation] for orientation in (5, 6, 7, 8)]
 
 pillow_heif.register_heif_opener()
 PIL.Image.MAX_IMAGE_PIXELS = None  # `decode_image` applies MAX_PIXELS, with a clearer message
@@ -94,8 +106,10 @@ def size_for_area(box: Box, area_px: float, multiple: int = 1) -> tuple[int, int
 
 
 def resize(pixels: Array, size: tuple[int, int]) -> Array:
-    shrinking = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+    # In two steps, as INTER_AREA shifts the picture when one side shrinks and the other grows.
+    smaller = min(size[0], pixels.shape[1]), min(size[1], pixels.shape[0])
+    shrunk = cv2.resize(pixels, smaller, interpolation=cv2.INTER_AREA)
+    return cv2.resize(shrunk, size, interpolation=cv2.INTER_CUBIC)
 
 
 def decode_image(source: Path | IO[bytes]) -> Picture:
@@ -104,11 +118,20 @@ def decode_image(source: Path | IO[bytes]) -> Picture:
         with PIL.Image.open(source, formats=FORMATS) as image:
             return _upright(image)
     except PIL.UnidentifiedImageError:
-        raise ImageError("Not a picture. Use JPEG, PNG, WebP, AVIF, HEIC, TIFF or BMP.") from None
+        raise ImageError(
+            "Not a picture, or one that is cut short. Use JPEG, PNG, WebP, AVIF, HEIC, TIFF or BMP."
+        ) from None
     except ImageError:
         raise
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
-        raise ImageError(f"The picture is damaged or cut short ({error}).") from error
+        raise ImageError(f"The picture is damaged or cut short ({str(error).strip()}).") from error
+
+
+def _uprighting(image: PIL.Image.Image) -> Transpose | None:
+    try:
+        return UPRIGHTING.get(image.getexif().get(Tag.Orientation, 1))
+    except (SyntaxError, struct.error):  # damaged metadata leaves the pixels sound
+        return None
 
 
 def _upright(image: PIL.Image.Image) -> Picture:
@@ -120,9 +143,10 @@ def _upright(image: PIL.Image.Image) -> Picture:
         )
     shrink = max(width, height, WORKING_SIDE_PX) / WORKING_SIDE_PX
     image.draft("RGB", (max(int(width / shrink), 1), max(int(height / shrink), 1)))
-    upright = PIL.ImageOps.exif_transpose(image)
-    turned = (upright.width > upright.height) != (width > height)
-    size = (height, width) if turned else (width, height)
+    image.load()  # before the orientation is read, as a TIFF applies its own while loading
+    turn = _uprighting(image)
+    upright = image if turn is None else image.transpose(turn)
+    size = (height, width) if turn in SIDEWAYS else (width, height)
     if upright.mode.startswith("I"):  # Pillow clips 16-bit grey instead of scaling it
         upright = PIL.Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
     if not upright.has_transparency_data:
