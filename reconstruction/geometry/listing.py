@@ -34,7 +34,7 @@ def folder_members(folder: Path) -> list[Member]:
     if len(files) > MAX_MEMBERS:
         raise SequenceError(TOO_MANY)
     return [
-        Member(_as_text(file.relative_to(folder)), file.stat().st_size, partial(file.open, "rb"))
+        Member(_as_text(file.relative_to(folder)), file.stat().st_size, partial(io.FileIO, file))
         for file in files
     ]
 

@@ -1,6 +1,7 @@
 """Evenly spread stills from a video of one turn."""
 
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ STILLS = 96  # under 4° apart, which leaves a build plenty to choose from
 MAX_VIDEO_SECONDS = 300  # a slow table turns in two minutes
 MAX_VIDEO_FRAMES = 60 * MAX_VIDEO_SECONDS
 MAX_VIDEO_PIXELS = 8192 * 4320  # 8K
+MP4_LEADING_BOXES = 16  # only a handful come before the media
 JPEG_QUALITY = 95  # adds less noise than the video's own compression
 DAMAGED = "The video is damaged, cut short or in an unknown codec. Save it again as H.264 MP4."
 
@@ -29,6 +31,8 @@ def is_video(path: Path) -> bool:
 
 def video_stills(path: Path) -> Iterator[tuple[str, bytes]]:
     """Upright JPEGs, each with a name that gives its frame's number in the video, from 1."""
+    if _is_cut_short(path):
+        raise SequenceError(DAMAGED)
     count = _count_frames(path)
     wanted = set(np.linspace(0, count - 1, STILLS).round().astype(int).tolist())
     with _opened(path) as video:
@@ -38,6 +42,19 @@ def video_stills(path: Path) -> Iterator[tuple[str, bytes]]:
                 break
             if index in wanted:
                 yield f"frame-{index + 1:05}.jpg", _as_jpeg(video)
+
+
+def _is_cut_short(path: Path) -> bool:
+    """Whether an MP4's media run past its end. FFmpeg plays what is there and says nothing."""
+    start, end = 0, path.stat().st_size
+    with path.open("rb") as stream:
+        for _ in range(MP4_LEADING_BOXES):
+            stream.seek(min(start, end))
+            size, kind, long_size = struct.unpack(">I4sQ", stream.read(16).ljust(16, b"\0"))
+            start += long_size if size == 1 else size
+            if kind == b"mdat":
+                return start > end
+    return False
 
 
 def _count_frames(path: Path) -> int:

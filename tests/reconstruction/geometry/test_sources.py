@@ -103,8 +103,7 @@ def test_the_order_does_not_depend_on_the_order_of_arrival(given_names, data):
 
 
 def test_a_plain_name_comes_before_its_numbered_copies():
-    ordered = ["car.jpg", "car (2).jpg", "car (10).jpg"]
-    assert sorted(ordered[::-1], key=natural_key) == ordered
+    assert natural_key("car.jpg") < natural_key("car (2).jpg") < natural_key("car (10).jpg")
 
 
 def test_picture_names_are_told_from_junk():
@@ -275,6 +274,16 @@ def test_a_video_shot_upright_is_turned(tmp_path):
     still = read_sequence(patched(as_video(tmp_path, 3), b"tkhd", 44, clockwise))[0].decode()
     assert still.size == (64, 96)
     assert still.pixels[4, -4].min() > 230
+
+
+def test_a_video_whose_media_run_past_its_end_is_refused(tmp_path):
+    data = as_video(tmp_path, 20).read_bytes()
+    media, index = data.index(b"mdat") - 4, data.index(b"moov") - 4
+    overlong = struct.pack(">I", len(data))
+    (tmp_path / "cut.mp4").write_bytes(data + overlong + data[media + 4 : index])
+    assert len(names(tmp_path / "cut.mp4")) == 20  # rubbish after the media does no harm
+    with pytest.raises(SequenceError, match="cut short"):
+        read_sequence(patched(tmp_path / "car.mp4", b"mdat", -4, overlong))
 
 
 def test_a_video_past_a_limit_is_refused(tmp_path, monkeypatch):
