@@ -148,7 +148,7 @@ def _sample(dx: Array, dy: Array, x: float, y: float) -> tuple[float, float]:
 @numba.njit(cache=True, fastmath=True)
 def _robust_step(rows: Array, offsets: Array, strength: Array, reach: float) -> Array:
     """Cauchy-weighted least squares, damped so that a short arc leaves the shape alone."""
-    step = np.zeros(5)
+    step: Array = np.zeros(5)
     for scale in (reach / 2, reach / 4, reach / 6):
         normal, right = 0.2 * np.eye(5), np.zeros(5)
         for ray in np.flatnonzero(strength):

@@ -44,16 +44,20 @@ POLISH_REACHES = np.array([0.05, 0.04, 0.03])
 POLISH_RADIUS_PX = 64  # finer detail is tyre lettering and kerb marks
 
 MAX_RIMS = 5  # the two wheels, and lamps or badges that may outscore them
-NUDGES = np.array(  # each side pulled in and pushed out, then the whole grown
+NUDGES = np.array(  # each side pulled in and pushed out, then the whole shrunk and grown
     [[[1 + n, 0, side * n], [0, 1, 0], [0, 0, 1]] for n in (-0.12, 0.12) for side in (-1, 1)]
     + [[[1, 0, 0], [0, 1 + n, side * n], [0, 0, 1]] for n in (-0.1, 0.1) for side in (-1, 1)]
-    + [np.diag([growth, growth, 1]) for growth in (1, 1.12, 1.25)]
+    + [np.diag([growth, growth, 1]) for growth in (0.84, 1, 1.12, 1.25)]
 )
 
 CLEAR_GRADIENT = 5.0  # grey levels a pixel at which an edge earns half marks
 TYRE_RADII = (1.12, 1.2)  # in rim radii: on the sidewall of even a low-profile tyre
-TYRE_SAMPLES = 24
-ROUGH_LEVELS = 100  # grey levels between neighbouring tyre samples that would cancel a perfect lip
+INSIDE_RADII = (0.87, 0.92)  # on the spokes' tips, or on the rubber within a whitewall
+RING_SAMPLES = 24
+MOST = 0.75  # of a ring; a wing or a kerb may hide the rest
+RUBBER_LEVELS = 25  # grey levels by which one sidewall varies
+WHITEWALL_PENALTY = 0.15  # it then loses to the rim within it, but a black wheel's lip still counts
+ROUGH_LEVELS = 80  # grey levels between neighbouring tyre samples that would cancel a perfect lip
 MAX_TYRE_LEVEL = 130  # a dusty tyre in the sun
 LIP_MARGIN = 0.05  # an outer ring that scores this near to the best one is the lip
 MIN_ASPECT = 0.13  # any bright streak fits a thinner ellipse
@@ -163,19 +167,29 @@ def _find_rims(crop: Crop) -> list[_Rim]:
 def _fit(image: Image, field: tuple[Array, Array], starts: Array) -> tuple[Array, Array]:
     """Snap ellipses to edges. A score of 1 is a sharp lip all round, inside a dark, even tyre."""
     fits, strengths = snap(*field, starts, SEARCH_REACHES)
-    rings = homogeneous(np.multiply.outer(TYRE_RADII, unit_circle(TYRE_SAMPLES)))
-    x, y = np.einsum("eij,rsj->iers", fits, rings).round().astype(int)
-    tyre = image[y.clip(0, len(image) - 1), x.clip(0, image.shape[1] - 1)].max(axis=-1).astype(int)
-    roughness = np.abs(tyre - np.roll(tyre, 1, axis=-1)).mean(axis=(1, 2)) / ROUGH_LEVELS
-    is_dark = (tyre < MAX_TYRE_LEVEL).mean(axis=(1, 2)) > 0.75
+    inside, tyre = (_darkest_at(image, fits, radii) for radii in (INSIDE_RADII, TYRE_RADII))
     lip = (strengths / (strengths + CLEAR_GRADIENT)).mean(axis=1)
+    roughness = np.abs(tyre - np.roll(tyre, 1, axis=1)).mean(axis=1) / ROUGH_LEVELS
+    is_whitewall = (inside < tyre + RUBBER_LEVELS).mean(axis=1) > MOST
+    is_dark = (tyre < MAX_TYRE_LEVEL).mean(axis=1) > MOST
     is_open = np.linalg.det(fits[..., :2]) > MIN_ASPECT * fits[:, 1, 1] ** 2
-    return fits, (lip - roughness) * is_dark * is_open
+    return fits, (lip - roughness - WHITEWALL_PENALTY * is_whitewall) * is_dark * is_open
+
+
+def _darkest_at(image: Image, fits: Array, radii: tuple[float, ...]) -> Array:
+    """The lowest level on any of these rings, as [fit, direction]: lettering drops out."""
+    rings = homogeneous(np.multiply.outer(radii, unit_circle(RING_SAMPLES)))
+    colours = _look_up(image, np.einsum("eij,rsj->ersi", fits, rings))
+    return colours.max(axis=-1).min(axis=1).astype(int)
 
 
 def _lies_on(mask: Mask, ellipse: Ellipse) -> bool:
-    x, y = ellipse.outline().round().astype(int).T
-    return bool(mask[y.clip(0, len(mask) - 1), x.clip(0, mask.shape[1] - 1)].mean() > 0.75)
+    return bool(_look_up(mask, ellipse.outline()).mean() > MOST)
+
+
+def _look_up(grid: Array, pixels: Array) -> Array:
+    x, y = np.moveaxis(pixels.round().astype(int), -1, 0)
+    return grid[y.clip(0, grid.shape[0] - 1), x.clip(0, grid.shape[1] - 1)]
 
 
 def _choose_wheels(rims: list[_Rim], box: Box) -> list[Ellipse]:

@@ -1,5 +1,6 @@
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -59,3 +60,12 @@ def test_mirroring_a_pair_swaps_its_wheels():
     pair = pair_seen(camera_at(60))
     mirrored = pair.warped(np.diag([-1.0, 1, 1]))
     assert_allclose(mirrored.points, pair.points[::-1] * [-1, 1])
+
+
+def test_a_whitewall_is_not_taken_for_the_rim():
+    image, box, _ = view_from(90)
+    plain, painted = find_wheel_pair(image, box), image.copy()
+    for rim in (plain.left, plain.right):
+        ring = rim.centre + 1.2 * (rim.outline() - rim.centre)
+        cv2.polylines(painted, [(16 * ring).astype(np.int32)], True, (230,) * 3, 1, cv2.LINE_AA, 4)
+    assert_allclose(find_wheel_pair(painted, box).points, plain.points, atol=0.5)
