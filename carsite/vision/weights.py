@@ -33,10 +33,18 @@ DETECTOR = Network(
     "DETR", "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", "Apache-2.0", 167
 )
 SEGMENTER = Network(
-    "SAM 2.1", "facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5", "Apache-2.0", 156
+    "SAM 2.1",
+    "facebook/sam2.1-hiera-tiny",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
+    "Apache-2.0",
+    156,
 )
 EMBEDDER = Network(
-    "SigLIP 2", "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2", "Apache-2.0", 1501
+    "SigLIP 2",
+    "google/siglip2-base-patch16-224",
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    "Apache-2.0",
+    1501,
 )
 PATCH_ENCODER = Network(
     "DINOv2", "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "Apache-2.0", 88

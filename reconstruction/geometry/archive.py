@@ -12,7 +12,15 @@ from reconstruction.geometry.packing import pack, unpack
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 500 * 10**6  # ten times the largest build
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError)
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+)
 
 
 class ArchiveError(ValueError):

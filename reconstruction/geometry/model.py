@@ -17,6 +17,7 @@ class Curves:
 
     points: Array  # (N, 3) float32 in the car frame
     bounds: Array  # (M + 1,) int32: curve i is points[bounds[i]:bounds[i + 1]]
+    traits: Array | None = None  # (N, 3) float16: edge strength, views that agree, 1 on the outline
 
     @classmethod
     def of(cls, polylines: Sequence[Array]) -> Self:

@@ -1,0 +1,177 @@
+"""From the frames of one turn to a curve model."""
+
+from collections.abc import MutableMapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from carsite.vision.arrays import Array, Mask
+from carsite.vision.camera import Camera
+from carsite.vision.images import transform
+from carsite.vision.progress import Progress, reported, silent
+from carsite.vision.weights import EMBEDDER, PATCH_ENCODER
+from reconstruction.geometry.calibration import Calibration, calibrate
+from reconstruction.geometry.car_frame import CarFrame, facing_forward, place_car
+from reconstruction.geometry.checks import GOOD_MISFIT, check_frames, check_turn
+from reconstruction.geometry.curves import Reconstruction, ViewCurves, reconstruct_curves
+from reconstruction.geometry.frames import Frame
+from reconstruction.geometry.hull import carve_hull
+from reconstruction.geometry.model import CurveModel, FrameQuality, Patches, Quality, RealSize, View
+from reconstruction.geometry.ordering import likelier_order
+from reconstruction.geometry.real_size import in_real_size
+from reconstruction.geometry.selection import listed, select_frames
+from reconstruction.geometry.shots import Shot, prepare_shots
+from reconstruction.geometry.silhouettes import iou, resize_mask
+from reconstruction.geometry.stages import Stages
+from reconstruction.geometry.tracing import trace_edges
+from reconstruction.geometry.volume import Volume
+
+HULL_VOXELS = 200  # along the car: about 2 cm
+HULL_MARGIN = 0.03  # car lengths
+
+
+def build_curve_model(
+    frames: Sequence[Frame],
+    report: Progress = silent,
+    *,
+    store: MutableMapping[str, bytes] | None = None,
+    size: RealSize = RealSize(),  # noqa: B008
+    flip_front: bool = False,
+) -> CurveModel:
+    """Reconstruct one car's view-based 3D curves (Ramnath et al., section 3).
+
+    `store` keeps the stages' results, so that a later build reruns only what has changed.
+    """
+    stages, warnings = Stages(report, store), list[str]()
+    shots = prepare_shots(select_frames(frames, warnings), stages, warnings)
+    shots, calibration = _calibrate_in_order(shots, stages, warnings)
+    check_turn(shots, calibration, warnings)
+
+    stages.report("hull", 0, len(shots))
+    car, cameras = _car_cameras(shots, calibration, flip_front)
+    masks, hull = _mend_and_carve(shots, cameras, car, stages)
+    traces = [
+        trace_edges(s.crop.pixels, m, c) for s, m, c in zip(shots, masks, cameras, strict=True)
+    ]
+    curves = reconstruct_curves(traces, hull, stages.report)
+
+    parts = zip(shots, cameras, calibration.table.angles_deg, masks, curves.views, strict=True)
+    views = tuple(_view(*part, curves.skin) for part in parts)
+    model = CurveModel(
+        views=views,
+        hull=hull.mesh(),
+        rims=car.points(calibration.rims),
+        length=1.0,
+        in_metres=False,
+        signature=np.array([shot.description.vector for shot in shots], np.float16),
+        networks={network.repo: network.revision for network in (EMBEDDER, PATCH_ENCODER)},
+        quality=_quality(shots, views, calibration, stages, warnings),
+    )
+    return in_real_size(model, size)
+
+
+def _calibrate_in_order(
+    shots: list[Shot], stages: Stages, warnings: list[str]
+) -> tuple[list[Shot], Calibration]:
+    """Calibrate in the given order and, if the frames' looks suggest another, in that one too."""
+
+    def calibrated(order: list[Shot]) -> Calibration:
+        inputs = [(shot.frame.digest, shot.silhouette.box, shot.silhouette.mask) for shot in order]
+        return stages.stored(Calibration, inputs, lambda: calibrate(order))
+
+    stages.report("calibration", 0, 1)
+    given = calibrated(shots)
+    if (order := likelier_order(shots)) is None:
+        return shots, given
+    reordered = [shots[index] for index in order]
+    other = calibrated(reordered)
+    if (
+        other.match_agreement.mean() <= given.match_agreement.mean()
+        or other.misfit > given.misfit * 1.2
+    ):
+        return shots, given
+    names = [shot.frame.name for shot in reordered]
+    warnings.append(f"The frames were out of order, and were used as {listed(names, len(names))}.")
+    return reordered, other
+
+
+def _car_cameras(
+    shots: list[Shot], calibration: Calibration, flip: bool
+) -> tuple[CarFrame, list[Camera]]:
+    """The car frame, and the cameras from it to the working crops."""
+    cameras = [
+        camera.warped(np.linalg.inv(shot.crop_to_common))
+        for shot, camera in zip(shots, calibration.table.cameras, strict=True)
+    ]
+    car = place_car([shot.mask for shot in shots], cameras, calibration.ground_z, calibration.rims)
+    car = facing_forward(car, cameras, np.array([shot.description.vector for shot in shots]))
+    car = car.turned_round() if flip else car
+    return car, [car.camera(camera) for camera in cameras]
+
+
+def _mend_and_carve(
+    shots: list[Shot], cameras: list[Camera], car: CarFrame, stages: Stages
+) -> tuple[list[Mask], Volume]:
+    corners = car.corners(HULL_MARGIN)
+    hull = carve_hull([shot.mask for shot in shots], cameras, corners, HULL_VOXELS, 0)
+    masks = [
+        shot.mask if shot.silhouette.source == "given" else hull.mend(shot.mask, camera)
+        for shot, camera in zip(reported("hull", shots, stages.report), cameras, strict=True)
+    ]
+    return masks, hull.solid
+
+
+def _view(
+    shot: Shot, camera: Camera, angle_deg: float, mask: Mask, curves: ViewCurves, skin: Volume
+) -> View:
+    grid = shot.description.patches
+    pixels = transform(shot.crop.from_upload, grid.pixels.reshape(-1, 2))
+    columns, rows = np.rint(pixels).astype(int).clip(0, np.array(shot.crop.size) - 1).T
+    on_car = mask[rows, columns]
+    points = camera.centre + skin.cast(camera, pixels)[0][:, None] * camera.rays(pixels)
+    return View(
+        name=shot.frame.name,
+        size=shot.size,
+        camera=camera.warped(np.linalg.inv(shot.crop.from_upload)),
+        angle_deg=float(angle_deg),
+        box=shot.crop.box,
+        silhouette=mask,
+        curves=curves.refined,
+        raw_curves=curves.raw,
+        patches=Patches(
+            grid.tokens.reshape(len(pixels), -1)[on_car], points[on_car].astype(np.float32)
+        ),
+    )
+
+
+def _quality(
+    shots: list[Shot],
+    views: Sequence[View],
+    calibration: Calibration,
+    stages: Stages,
+    warnings: list[str],
+) -> Quality:
+    kept, traced = np.array(
+        [(len(view.curves.points), len(view.raw_curves.points)) for view in views]
+    ).T
+    frames = tuple(
+        FrameQuality(
+            shot.frame.name,
+            float(calibration.frame_tangency_px[index] / shot.to_common[0, 0]),
+            iou(shot.mask, views[index].silhouette),
+            float(kept[index] / max(traced[index], 1)),
+            shot.silhouette.source,
+        )
+        for index, shot in enumerate(shots)
+    )
+    share = float(kept.sum() / max(traced.sum(), 1))
+    check_frames(frames, share, warnings)
+    stages.report("curves", 1, 1)
+    return Quality(
+        frames,
+        calibration.tangency_px,
+        share,
+        calibration.estimates,
+        tuple(warnings),
+        dict(stages.seconds),
+    )

@@ -1,0 +1,166 @@
+"""Find each frame's camera from silhouettes, feature matches and wheels (section 3.2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from carsite.vision.arrays import Array, unit
+from carsite.vision.box import Box
+from carsite.vision.camera import UP
+from carsite.vision.images import transform
+from carsite.vision.wheels import WheelPair, find_wheel_pair
+from reconstruction.geometry.circle_fit import FINE_NOISE, fit_circle, minimise, slack_of
+from reconstruction.geometry.matches import Matches, match_neighbours
+from reconstruction.geometry.model import FocalEstimate
+from reconstruction.geometry.rims import Rims, locate_rims
+from reconstruction.geometry.shots import Shot, usual_size
+from reconstruction.geometry.tangency import Tangency, convex_outline
+from reconstruction.geometry.turntable import Turntable
+from reconstruction.geometry.wheel_calibration import calibrate_from_wheels
+
+MATCH_GATE = 4  # in noise units; matches further from their epipolar line are wrong
+WHEEL_FOCAL_NOISE = 0.05  # relative
+MIN_SQUASH = 0.06  # rims measure this far from round only where the pixels are not square
+GROUND_QUANTILE = 0.2  # the lower tangents mostly touch the tyres, a little above the floor
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Pixels are those of the sequence's usual frame size, and points are in the table's frame."""
+
+    table: Turntable
+    extent_px: float  # the car's widest
+    tangency_px: float
+    frame_tangency_px: Array  # (V,)
+    match_agreement: Array  # (V,) share of the matches from each frame to the next that fit
+    ground_z: float
+    rims: Array  # (W, 2, 3)
+    estimates: tuple[FocalEstimate, ...]
+
+    @property
+    def misfit(self) -> float:
+        """The tangency residual as a share of the car's extent."""
+        return self.tangency_px / self.extent_px
+
+
+def calibrate(shots: Sequence[Shot]) -> Calibration:
+    size = usual_size([shot.size for shot in shots])
+    outlines = [transform(shot.to_common, convex_outline(shot.silhouette)) for shot in shots]
+    extent_px = max(float(np.ptp(outline[:, 0])) for outline in outlines)
+    tangency, noise_px = Tangency(outlines), FINE_NOISE * extent_px
+    wheels = [_wheel_pair(shot) for shot in shots]
+    matches = match_neighbours(
+        *zip(*((s.crop, s.mask, s.crop_to_common) for s in shots), strict=True)
+    )
+
+    rough = fit_circle(tangency, matches, size, extent_px)
+    from_wheels = calibrate_from_wheels([pair for pair in wheels if pair], size, free_centre=True)
+    table = _refine(
+        _with_round_rims(rough, wheels), tangency, matches, wheels, from_wheels, noise_px
+    )
+
+    pairs = tangency.usable_pairs(table)
+    misses = np.abs(tangency.residuals_px(table, pairs))
+    fitting = np.abs(matches.residuals_px(table)) < MATCH_GATE * noise_px
+    frames = range(len(shots))
+    estimates = from_wheels, _estimate("silhouettes", rough), _estimate("joint", table)
+    return Calibration(
+        table,
+        extent_px,
+        _median(misses),
+        np.array([_median(misses[(pairs == frame).any(axis=1)]) for frame in frames]),
+        np.array([_share(fitting[matches.frames[:, 0] == frame]) for frame in frames]),
+        _ground_z(tangency.frontier_points(table, pairs)),
+        locate_rims(table.cameras, wheels).points,
+        tuple(estimate for estimate in estimates if estimate),
+    )
+
+
+def _refine(
+    start: Turntable,
+    tangency: Tangency,
+    matches: Matches,
+    wheels: Sequence[WheelPair | None],
+    from_wheels: FocalEstimate | None,
+    noise_px: float,
+) -> Turntable:
+    """One fit to the tangents, the matches, the rims' tracks and the wheels' focal length."""
+    pairs = tangency.usable_pairs(start)
+    inliers = matches[np.abs(matches.residuals_px(start)) < MATCH_GATE * noise_px]
+    rims = locate_rims(start.cameras, wheels)
+    wheel_focal_px = np.array([from_wheels.focal_px] if from_wheels else [])
+
+    def residuals(values: Array) -> Array:
+        table = start.with_parameters(values)
+        pixels = np.r_[
+            tangency.residuals_px(table, pairs).ravel(),
+            inliers.residuals_px(table),
+            _track_residuals_px(table, rims),
+        ]
+        return np.r_[pixels / noise_px, np.log(table.focal_px / wheel_focal_px) / WHEEL_FOCAL_NOISE]
+
+    return start.with_parameters(minimise(residuals, start.parameters, slack_of(start)))
+
+
+def _track_residuals_px(table: Turntable, rims: Rims) -> Array:
+    """How far each rim point, triangulated anew, lies from the rays that saw it."""
+    residuals = [np.empty(0)]
+    for frames, pixels in rims.tracks:
+        rays = unit(
+            np.einsum("nij,nj->ni", table.to_rays[frames], np.c_[pixels, np.ones(len(frames))])
+        )
+        across, centres = np.eye(3) - rays[:, :, None] * rays[:, None], table.centres[frames]
+        point = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, centres))
+        residuals.append(np.cross(unit(point - centres), rays).ravel() * table.focal_px)
+    return np.concatenate(residuals)
+
+
+def _with_round_rims(table: Turntable, wheels: Sequence[WheelPair | None]) -> Turntable:
+    """Silhouettes cannot tell a tall car from tall pixels, but rims can."""
+    squash = [_squash(table, frame, pair) for frame, pair in enumerate(wheels) if pair]
+    side_on = [ratio for ratio, facing in squash if facing > np.cos(np.radians(35))]
+    if len(side_on) < 3 or abs(np.log(aspect := _median(np.array(side_on)))) < MIN_SQUASH:
+        return table
+    pitch, pan, roll = table.attitude
+    attitude = np.array([np.arctan(np.tan(pitch) / aspect), pan, roll / aspect])
+    return replace(table, aspect=aspect, attitude=attitude)
+
+
+def _squash(table: Turntable, frame: int, pair: WheelPair) -> tuple[float, float]:
+    """The rims' height over their width in the plane of both, and how squarely that plane faces us."""
+    camera = table.cameras[frame]
+    rays = camera.rays(pair.points)
+    hubs = unit(rays.sum(axis=1)) / np.linalg.norm(rays[:, 0] - rays[:, 1], axis=1, keepdims=True)
+    along = unit((hubs[1] - hubs[0]) * [1, 1, 0])
+    normal = np.cross(along, UP)
+    ratios = []
+    for ellipse in pair.left, pair.right:
+        outline = camera.rays(ellipse.outline())
+        on_plane = outline / (outline @ normal)[:, None]
+        ratios.append(np.ptp(on_plane @ UP) / np.ptp(on_plane @ along))
+    return float(np.mean(ratios)), float(abs(unit(hubs.sum(axis=0)) @ normal))
+
+
+def _wheel_pair(shot: Shot) -> WheelPair | None:
+    pair = find_wheel_pair(shot.crop.pixels, Box.around(shot.mask), shot.mask)
+    warp = shot.crop_to_common
+    return pair and WheelPair(pair.left.warped(warp), pair.right.warped(warp))
+
+
+def _ground_z(frontier: Array) -> float:
+    return (
+        float(np.quantile(frontier[..., 2].min(axis=1), GROUND_QUANTILE)) if len(frontier) else 0.0
+    )
+
+
+def _estimate(source: str, table: Turntable) -> FocalEstimate:
+    return FocalEstimate(source, table.focal_px, table.centre_px)
+
+
+def _median(values: Array) -> float:
+    return float(np.median(values)) if values.size else np.inf
+
+
+def _share(flags: Array) -> float:
+    return float(flags.sum() / max(len(flags), 1))

@@ -1,0 +1,125 @@
+"""Fit a turntable to the silhouettes alone, from no prior knowledge."""
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from carsite.vision.arrays import Array
+from reconstruction.geometry.matches import Matches
+from reconstruction.geometry.tangency import Tangency
+from reconstruction.geometry.turntable import Turntable
+
+START_FOCAL_WIDTHS = 1.3
+START_PITCHES_DEG = (8, 25)
+START_SWEEPS_DEG = (360, -360, 180, -180)  # both ways; half turns too, so as to name that fault
+STARTS_FREED = 2
+SAFE_PAIR_DEG = 115  # further apart, the epipole may fall on the car while the fit is still rough
+ROUGH_NOISE, FINE_NOISE = 0.005, 0.001  # of the car's extent in the picture
+# How far one fit may move. Unbounded, a distant camera on a still table explains any outlines.
+CAMERA_SLACK = (1.5, 0.7, 0.4, 0.3)  # log focal length; pitch, pan and roll in radians
+ANGLE_SLACK = 1.0  # radians
+SWEEP_SLACK = 0.5  # share of the start's sweep
+FOCAL_PRIOR = 0.5  # residuals for each e-fold from the start; it only stops a runaway
+
+
+def fit_circle(
+    tangency: Tangency, matches: Matches, size: tuple[int, int], extent_px: float
+) -> Turntable:
+    """The turntable that best explains the outlines. Steps start even, and are then freed.
+
+    The matches only choose between the fits: free steps can bend a wrong start to any outlines.
+    """
+    rough, fine = ROUGH_NOISE * extent_px, FINE_NOISE * extent_px
+    even = [_fit_even_steps(tangency, start, rough) for start in _starts(tangency.frames, size)]
+    even.sort(key=lambda table: _misfit(tangency, table, rough))
+    freed = [
+        _fit_free_steps(tangency, table, _safe_pairs(tangency, table), rough)
+        for table in _distinct(even)[:STARTS_FREED]
+    ]
+    best = min(
+        freed, key=lambda table: _misfit(tangency, table, fine) + _mismatch(matches, table, fine)
+    )
+    return _fit_free_steps(tangency, best, tangency.usable_pairs(best), fine)
+
+
+def minimise(residuals: Callable[[Array], Array], start: Array, slack: Array) -> Array:
+    """Robust least squares within `slack` of `start`, on residuals in units of their noise."""
+    bounds = start - slack, start + slack
+    fit = least_squares(
+        residuals, start, bounds=bounds, loss="cauchy", x_scale=0.1, ftol=1e-5, max_nfev=40
+    )
+    return np.asarray(fit.x)
+
+
+def slack_of(table: Turntable) -> Array:
+    return np.r_[CAMERA_SLACK, np.full(len(table.angles) - 1, ANGLE_SLACK)]
+
+
+def _starts(frames: int, size: tuple[int, int]) -> list[Turntable]:
+    centre = (size[0] - 1) / 2, (size[1] - 1) / 2
+    return [
+        Turntable(
+            START_FOCAL_WIDTHS * max(size),
+            centre,
+            np.radians([pitch, 0, 0]),
+            np.radians(sweep) * np.arange(frames) / frames,
+        )
+        for pitch, sweep in product(START_PITCHES_DEG, START_SWEEPS_DEG)
+    ]
+
+
+def _fit_even_steps(tangency: Tangency, start: Turntable, noise_px: float) -> Turntable:
+    pairs = _safe_pairs(tangency, start)
+
+    def table(values: Array) -> Turntable:
+        return start.with_parameters(np.r_[values[:4], values[4] * start.angles[1:]])
+
+    def residuals(values: Array) -> Array:
+        return _residuals(tangency, table(values), pairs, noise_px, start)
+
+    return table(
+        minimise(residuals, np.r_[start.parameters[:4], 1], np.r_[CAMERA_SLACK, SWEEP_SLACK])
+    )
+
+
+def _fit_free_steps(
+    tangency: Tangency, start: Turntable, pairs: Array, noise_px: float
+) -> Turntable:
+    def residuals(values: Array) -> Array:
+        return _residuals(tangency, start.with_parameters(values), pairs, noise_px, start)
+
+    return start.with_parameters(minimise(residuals, start.parameters, slack_of(start)))
+
+
+def _residuals(
+    tangency: Tangency, table: Turntable, pairs: Array, noise_px: float, start: Turntable
+) -> Array:
+    drift = FOCAL_PRIOR * np.log(table.focal_px / start.focal_px)
+    return np.append(tangency.residuals_px(table, pairs) / noise_px, drift)
+
+
+def _safe_pairs(tangency: Tangency, table: Turntable) -> Array:
+    apart = np.diff(table.angles[tangency.all_pairs], axis=1)[:, 0]
+    return tangency.all_pairs[np.cos(apart) > np.cos(np.radians(SAFE_PAIR_DEG))]
+
+
+def _misfit(tangency: Tangency, table: Turntable, noise_px: float) -> float:
+    pairs = tangency.usable_pairs(table)
+    if 2 * len(pairs) < len(tangency.all_pairs):
+        return np.inf
+    return float(np.mean(np.log1p((tangency.residuals_px(table, pairs) / noise_px) ** 2)))
+
+
+def _mismatch(matches: Matches, table: Turntable, noise_px: float) -> float:
+    costs = np.log1p((matches.residuals_px(table) / noise_px) ** 2)
+    return float(costs.sum() / max(len(costs), 1))
+
+
+def _distinct(tables: list[Turntable]) -> list[Turntable]:
+    """One table for each sweep that the starts settled on, to the nearest half radian."""
+    by_sweep: dict[int, Turntable] = {}
+    for table in tables:
+        by_sweep.setdefault(round(2 * table.angles[-1]), table)
+    return list(by_sweep.values())

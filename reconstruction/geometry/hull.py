@@ -1,0 +1,86 @@
+"""The visual hull, carved by vote so that one bad silhouette cannot cut into the car."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numba
+import numpy as np
+
+from carsite.vision.arrays import Array, Mask
+from carsite.vision.box import Box
+from carsite.vision.camera import Camera
+from carsite.vision.images import box_to_grid, resize
+from reconstruction.geometry.silhouettes import solid
+from reconstruction.geometry.volume import Volume, pixel_grid
+
+LONE_CUT_VOXELS = 4  # how much deeper than the runner-up one view may cut
+MENDING_SHRINK = 4  # the hull is smooth, so its outline is traced on a coarser grid
+MENDING_SLACK_VOXELS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class VisualHull:
+    solid: Volume
+    lenient: Volume  # as if the strictest view at each voxel were missing
+
+    def mend(self, mask: Mask, camera: Camera) -> Mask:
+        """Fill what the other views show to be car, and clear what they show to be empty."""
+        slack = MENDING_SLACK_VOXELS * self.solid.step
+        surely_car = _nearest_pass(self.solid, camera, mask) < -slack
+        maybe_car = _nearest_pass(self.lenient, camera, mask) < slack
+        return solid((mask | surely_car) & maybe_car)
+
+
+def carve_hull(
+    masks: Sequence[Mask], cameras: Sequence[Camera], corners: Array, voxels: int, ground_z: float
+) -> VisualHull:
+    """Carve the box between `corners` (2, 3), with this many voxels along its longest side."""
+    step = float(np.ptp(corners, axis=0).max() / voxels)
+    shape = tuple(np.ceil(np.ptp(corners, axis=0) / step).astype(int) + 1)
+    strictest, runner_up = np.full((2, *shape), -np.inf, np.float32)
+    to_world = np.vstack([np.c_[step * np.eye(3), corners[0]], [0, 0, 0, 1]])
+    for mask, camera in zip(masks, cameras, strict=True):
+        distances = signed_distance_px(mask) / np.float32(camera.focal_px)
+        _vote(strictest, runner_up, camera.matrix @ to_world, distances)
+    underground = (ground_z - corners[0, 2] - step * np.arange(shape[2])).astype(np.float32)
+    voted = np.minimum(strictest, runner_up + np.float32(LONE_CUT_VOXELS * step))
+    return VisualHull(
+        Volume(corners[0], step, np.maximum(voted, underground)),
+        Volume(corners[0], step, np.maximum(runner_up, underground - np.float32(step))),
+    )
+
+
+def signed_distance_px(mask: Mask) -> Array:
+    """The distance to a mask's outline, negative inside."""
+    inside, outside = (
+        cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 5) for side in (mask, ~mask)
+    )
+    return np.where(mask, 0.5 - inside, outside - 0.5).clip(-sum(mask.shape), sum(mask.shape))
+
+
+def _nearest_pass(volume: Volume, camera: Camera, mask: Mask) -> Array:
+    """For each pixel of a mask, the least signed distance along its ray."""
+    height, width = mask.shape
+    coarse = max(width // MENDING_SHRINK, 1), max(height // MENDING_SHRINK, 1)
+    shrunk = camera.warped(box_to_grid(Box(0, 0, width, height), coarse))
+    least = volume.cast(shrunk, pixel_grid(coarse))[1].clip(-3 * volume.step, 3 * volume.step)
+    return resize(least.reshape(coarse[::-1]), (width, height))
+
+
+@numba.njit(cache=True, fastmath={"reassoc", "contract", "arcp"})
+def _vote(strictest: Array, runner_up: Array, projection: Array, distances: Array) -> None:
+    """Beyond a mask's border its last value holds, so a car cut by the frame is not carved."""
+    height, width = distances.shape
+    (a, b, c, d), (e, f, g, h), (p, q, r, s) = projection[0], projection[1], projection[2]
+    for i, j, k in np.ndindex(strictest.shape):
+        depth = max(p * i + q * j + r * k + s, 1e-3)
+        x = min(max((a * i + b * j + c * k + d) / depth, 0), width - 1.001)
+        y = min(max((e * i + f * j + g * k + h) / depth, 0), height - 1.001)
+        column, row = int(x), int(y)
+        u, v = x - column, y - row
+        upper = distances[row, column] * (1 - u) + distances[row, column + 1] * u
+        lower = distances[row + 1, column] * (1 - u) + distances[row + 1, column + 1] * u
+        cut = (upper * (1 - v) + lower * v) * depth
+        runner_up[i, j, k] = max(runner_up[i, j, k], min(cut, strictest[i, j, k]))
+        strictest[i, j, k] = max(strictest[i, j, k], cut)

@@ -1,0 +1,74 @@
+"""Feature matches on the car between neighbouring frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from carsite.vision.arrays import Array, Mask, unit
+from carsite.vision.images import Crop, transform
+from reconstruction.geometry.turntable import Turntable
+
+MAX_FEATURES = 1500
+MIN_CONTRAST = 0.02  # half of SIFT's usual: paint has little texture
+MAX_RATIO = 0.8  # Lowe's ratio test
+OUTLINE_MARGIN_PX = 7  # features on the outline slide over the car, or belong to the background
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    frames: Array  # (N, 2)
+    pixels: Array  # (N, 2, 2): the point in each of its two frames
+
+    def __getitem__(self, chosen: Array) -> "Matches":
+        return Matches(self.frames[chosen], self.pixels[chosen])
+
+    def residuals_px(self, table: Turntable) -> Array:
+        """(N,): how far each match lies from its epipolar line."""
+        to_rays = table.to_rays[self.frames]
+        rays = unit(np.einsum("nvij,nvj->nvi", to_rays[..., :2], self.pixels) + to_rays[..., 2])
+        baselines = table.centres[self.frames[:, 1]] - table.centres[self.frames[:, 0]]
+        normals = unit(np.cross(baselines, rays[:, 0]))
+        return np.sum(normals * rays[:, 1], axis=1) * table.focal_px
+
+
+def match_neighbours(
+    crops: Sequence[Crop], masks: Sequence[Mask], to_table: Sequence[Array]
+) -> Matches:
+    """SIFT matches from each frame to the next. `to_table` maps each crop's pixels."""
+    features = [_features(crop, mask) for crop, mask in zip(crops, masks, strict=True)]
+    frames, pixels = [], []
+    for first in range(len(crops)):
+        pair = first, (first + 1) % len(crops)
+        found = _distinct_matches(features[pair[0]][1], features[pair[1]][1])
+        ends = [
+            transform(to_table[f], features[f][0][found[:, side]]) for side, f in enumerate(pair)
+        ]
+        frames.append(np.tile(pair, (len(found), 1)))
+        pixels.append(np.stack(ends, axis=1))
+    return Matches(np.concatenate(frames), np.concatenate(pixels))
+
+
+def _features(crop: Crop, mask: Mask) -> tuple[Array, Array]:
+    inside = cv2.erode(mask.astype(np.uint8), np.ones((2 * OUTLINE_MARGIN_PX + 1,) * 2, np.uint8))
+    sift = cv2.SIFT.create(
+        MAX_FEATURES, contrastThreshold=MIN_CONTRAST, enable_precise_upscale=True
+    )
+    keypoints, descriptors = sift.detectAndCompute(
+        cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2GRAY), inside
+    )
+    if not keypoints:
+        return np.empty((0, 2)), np.empty((0, 128))
+    return np.array([keypoint.pt for keypoint in keypoints]), unit(np.sqrt(descriptors))
+
+
+def _distinct_matches(first: Array, second: Array) -> Array:
+    """(N, 2) indices of mutual nearest neighbours that pass the ratio test."""
+    if min(len(first), len(second)) < 2:
+        return np.empty((0, 2), int)
+    squared = 2 - 2 * first @ second.T
+    nearest, rows = squared.argmin(axis=1), np.arange(len(first))
+    best, runner_up = np.partition(squared, 1, axis=1)[:, :2].T
+    good = (best < MAX_RATIO**2 * runner_up) & (squared.argmin(axis=0)[nearest] == rows)
+    return np.column_stack([rows, nearest])[good]

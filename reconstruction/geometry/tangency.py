@@ -1,0 +1,98 @@
+"""Outer epipolar tangency: two views agree on the planes through both that touch the car."""
+
+from collections.abc import Sequence
+
+import cv2
+import numba
+import numpy as np
+
+from carsite.vision.arrays import Array, unit
+from carsite.vision.images import box_to_grid, transform
+from reconstruction.geometry.silhouettes import Silhouette
+from reconstruction.geometry.turntable import Turntable
+
+AERIAL_WIDTH = 0.012  # of the mask's extent; thinner parts show in some masks and not in others
+MIN_CLEARANCE = 0.25  # sine of the angle by which the epipole must clear the outline's wedge
+
+
+def convex_outline(silhouette: Silhouette) -> Array:
+    """The corners (N, 2) of a silhouette's convex hull, in the upload's pixels."""
+    width = round(AERIAL_WIDTH * silhouette.mask.size**0.5) | 1
+    body = cv2.morphologyEx(silhouette.mask.astype(np.uint8), cv2.MORPH_OPEN, np.ones((1, width)))
+    outlines, _ = cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    corners = cv2.convexHull(np.concatenate(outlines))[:, 0]
+    return transform(np.linalg.inv(box_to_grid(silhouette.box, silhouette.size)), corners)
+
+
+class Tangency:
+    """Measures a turntable against the frames' convex outlines."""
+
+    def __init__(self, outlines: Sequence[Array]) -> None:
+        self.frames = len(outlines)
+        most = max(map(len, outlines))
+        padded = np.stack([np.resize(outline, (most, 2)) for outline in outlines])
+        self._corners = np.concatenate([padded, np.ones((len(outlines), most, 1))], axis=2)
+        self.all_pairs = np.column_stack(np.triu_indices(len(outlines), 1))
+
+    def residuals_px(self, table: Turntable, pairs: Array) -> Array:
+        """(P, 2): how far apart each pair's two tangents are, at each side of the car."""
+        turn, reach, _, _ = self._tangents(table, pairs)
+        return (turn[:, 0] - turn[:, 1]) * reach.mean(axis=1) * table.focal_px
+
+    def usable_pairs(self, table: Turntable) -> Array:
+        """The pairs whose epipoles lie clear of the outlines, so that tangents exist."""
+        clearance = self._tangents(table, self.all_pairs)[2]
+        return self.all_pairs[clearance > MIN_CLEARANCE]
+
+    def frontier_points(self, table: Turntable, pairs: Array) -> Array:
+        """(P, 2, 3): the points on the car that the tangent planes touch."""
+        rays = self._tangents(table, pairs)[3]
+        first, second = rays[:, 0], rays[:, 1]
+        start, end = (table.centres[pairs[:, side], None] for side in (0, 1))
+        normal = np.cross(second, np.cross(first, second))
+        along = np.sum((end - start) * normal, -1) / np.sum(first * normal, -1)
+        return start + along[..., None] * first
+
+    def _tangents(self, table: Turntable, pairs: Array) -> tuple[Array, Array, Array, Array]:
+        rays = unit(self._corners @ table.to_rays.transpose(0, 2, 1))
+        baselines = unit(table.centres[pairs[:, 1]] - table.centres[pairs[:, 0]])
+        middle = rays.mean(axis=1)[pairs].sum(axis=1)
+        sideways = unit(np.cross(baselines, middle))
+        return _extreme_planes(rays, pairs, np.cross(sideways, baselines), sideways)
+
+
+@numba.njit(cache=True, fastmath=True)
+def _extreme_planes(
+    rays: Array, pairs: Array, towards: Array, sideways: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Turn a plane about each baseline, both ways from the car's middle, until it leaves the car.
+
+    Returns the turn and the touching ray's distance from the baseline, both [pair, view, side],
+    the cosine of each pair's widest turn, and the touching rays.
+    """
+    turn, reach = np.zeros((len(pairs), 2, 2)), np.zeros((len(pairs), 2, 2))
+    clearance, touching = np.ones(len(pairs)), np.zeros((len(pairs), 2, 2, 3))
+    for p in range(len(pairs)):
+        (a, b, c), (d, e, f) = towards[p], sideways[p]
+        for view in range(2):
+            fan = rays[pairs[p, view]]
+            ends, lowest, highest = [0, 0], 9.0, -9.0
+            for k in range(len(fan)):
+                x, y, z = fan[k, 0], fan[k, 1], fan[k, 2]
+                ahead, aside = a * x + b * y + c * z, d * x + e * y + f * z
+                # Orders the rays as their angles would, without an arctangent for each.
+                order = np.sign(aside) * (1 - ahead / (abs(ahead) + abs(aside) + 1e-12))
+                if order < lowest:
+                    ends[0], lowest = k, order
+                if order > highest:
+                    ends[1], highest = k, order
+            for side in range(2):
+                x, y, z = fan[ends[side]]
+                ahead, aside = a * x + b * y + c * z, d * x + e * y + f * z
+                turn[p, view, side], reach[p, view, side] = (
+                    np.arctan2(aside, ahead),
+                    np.hypot(aside, ahead),
+                )
+                clearance[p] = min(clearance[p], np.cos(turn[p, view, side]))
+                touching[p, view, side] = fan[ends[side]]
+    return turn, reach, clearance, touching

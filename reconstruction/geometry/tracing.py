@@ -1,0 +1,60 @@
+"""One frame's edges on the car, as chains of rays ready to be given depth."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carsite.vision.arrays import Array, Image, Mask
+from carsite.vision.camera import Camera
+from carsite.vision.edges import Edges, find_edges
+from reconstruction.geometry import chains
+from reconstruction.geometry.hull import signed_distance_px
+from reconstruction.geometry.volume import Volume
+
+OUTLINE_PX = 3.0  # an edge this near to the mask's border is the car's outline
+SPACING = 2  # edge points for each curve point
+MIN_POINTS = 6
+HULL_STIFFNESS = 300.0  # irons out the hull's creases over some ten points
+OFF_CAR, SURFACE, OUTLINE = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    camera: Camera  # from the car frame to the working crop
+    edges: Edges  # all of the crop's, for other views to match against
+    nearest_edge: Array  # (height, width) indices into `edges`
+    chosen: Array  # (N,) indices into `edges` of the curve points
+    bounds: Array
+    on_outline: Mask  # (N,)
+
+    @cached_property
+    def pixels(self) -> Array:
+        return self.edges.points[self.chosen].astype(float)
+
+    @cached_property
+    def rays(self) -> Array:
+        return self.camera.rays(self.pixels)
+
+    def points(self, ranges: Array) -> Array:
+        return self.camera.centre + ranges[:, None] * self.rays
+
+    def ranges_on(self, surface: Volume) -> Array:
+        """Back-project the curve points onto a surface."""
+        ranges = surface.cast(self.camera, self.pixels)[0]
+        ranges[self.on_outline] = surface.graze(self.camera, self.pixels[self.on_outline])
+        return chains.smooth(
+            ranges, np.where(self.on_outline, 0.02, 1.0), self.bounds, HULL_STIFFNESS
+        )
+
+
+def trace_edges(image: Image, mask: Mask, camera: Camera) -> Trace:
+    edges = find_edges(image)
+    columns, rows = np.rint(edges.points).astype(int).T
+    outside_px = signed_distance_px(mask)[rows, columns]
+    at_border = chains.running_mean(outside_px > -OUTLINE_PX, edges.bounds, 4) > 0.5
+    kinds = np.where(outside_px > OUTLINE_PX, OFF_CAR, np.where(at_border, OUTLINE, SURFACE))
+    spaced = np.arange(0, len(kinds), SPACING)
+    kept, bounds = chains.stretches(kinds[spaced], -(-edges.bounds // SPACING), MIN_POINTS)
+    nearest = edges.nearest_map((mask.shape[1], mask.shape[0]))
+    return Trace(camera, edges, nearest, spaced[kept], bounds, kinds[spaced[kept]] == OUTLINE)
