@@ -1,0 +1,127 @@
+"""What pages and commands read about photos, in a fixed number of queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, Q, QuerySet
+
+from recognition.models import Alignment, Candidate, Photo, Prediction, Verdict
+
+NAMED = Q(answer__car_model__isnull=False)
+LABELLED = Q(label_model__isnull=False) | Q(label_other=True)
+AGREED = Q(label_model=F("answer__car_model")) | Q(label_other=True, answer__other=True)
+FILTERS = {  # key: the title of its tab, and the photos under it
+    "named": ("Named", NAMED),
+    "other": ("Other", Q(answer__other=True)),
+    "close": ("Close calls", Q(answer__close_call=True, label_model=None, label_other=False)),
+    "disputed": ("Label differs", LABELLED & Q(answer__error="") & ~AGREED),
+    "claims": ("Failed claims", Q(answer__verdict=Verdict.MISMATCH)),
+    "unanswered": ("No answer", Q(answer=None) | Q(answer__error__gt="")),
+}
+
+
+@dataclass(frozen=True)
+class Car:
+    prediction: Prediction
+    candidates: list[Candidate]  # best first
+
+    @property
+    def best(self) -> Candidate | None:
+        return self.candidates[0] if self.candidates else None
+
+    @property
+    def drawn(self) -> list[Candidate]:
+        return [each for each in self.candidates if each.alignment and each.alignment.strokes]
+
+    @property
+    def claimed(self) -> Candidate | None:
+        return next(
+            (c for c in self.candidates if c.car_model.pk == self.prediction.claim_id), None
+        )
+
+
+@dataclass(frozen=True)
+class PhotoCard:
+    photo: Photo
+    cars: list[Car]  # the main one first
+
+    @property
+    def main(self) -> Car | None:
+        return self.cars[0] if self.cars else None
+
+    @property
+    def waiting(self) -> bool:
+        return self.photo.job is not None and self.photo.job.is_active
+
+
+def photos() -> QuerySet[Photo]:
+    return Photo.objects.select_related("job", "label_model", "claim")
+
+
+def photo_cards(shown: Iterable[Photo], *, best_only: bool = True) -> list[PhotoCard]:
+    by_id = {photo.pk: photo for photo in shown}
+    found = Prediction.objects.filter(detection__photo__in=by_id).order_by("detection__rank")
+    predictions = list(found.select_related("detection", "car_model", "claim"))
+    rows = Candidate.objects.filter(prediction__in=predictions).select_related(
+        "build__sequence__car_model", "alignment__view__frame"
+    )
+    candidates = defaultdict(list)
+    for candidate in (rows.filter(rank=0) if best_only else rows).defer("alignment__view__outline"):
+        candidates[candidate.prediction_id].append(candidate)
+    cars = defaultdict(list)
+    for prediction in predictions:
+        prediction.detection.photo = by_id[prediction.detection.photo_id]
+        cars[prediction.detection.photo_id].append(Car(prediction, candidates[prediction.pk]))
+    return [PhotoCard(photo, cars[pk]) for pk, photo in by_id.items()]
+
+
+def answer_json(photo: Photo) -> dict[str, Any]:
+    """A line of `recognize --json`."""
+    (card,) = photo_cards([photo], best_only=False)
+    cars = [_car_json(car) for car in card.cars]
+    return cars[0] | {"others": cars[1:]} if cars else no_answer_json(photo.error)
+
+
+def no_answer_json(error: str) -> dict[str, Any]:
+    return {
+        "label": None,
+        "error": error,
+        "box": None,
+        "close_call": False,
+        "claim": None,
+        "candidates": [],
+        "others": [],
+    }
+
+
+def _car_json(car: Car) -> dict[str, Any]:
+    prediction = car.prediction
+    claim = car.claimed and {
+        "model": car.claimed.car_model.name,
+        "verdict": str(prediction.verdict),
+        "probability": car.claimed.probability,
+    }
+    return {
+        "label": prediction.label,
+        "error": prediction.error or None,
+        "box": [round(side) for side in prediction.detection.box],
+        "close_call": prediction.close_call,
+        "claim": claim,
+        "candidates": [
+            {
+                "model": candidate.car_model.name,
+                "probability": candidate.probability,
+                "scores": candidate.scores,
+                **_alignment_json(candidate.alignment),
+            }
+            for candidate in car.candidates
+        ],
+    }
+
+
+def _alignment_json(alignment: Alignment | None) -> dict[str, Any]:
+    columns = ("chamfer", "orientation", "azimuth_deg", "camera", "start", "mirrored")
+    fields = {column: alignment and getattr(alignment, column) for column in columns}
+    return fields | {"frame": alignment and alignment.view.name}

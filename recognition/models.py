@@ -1,0 +1,171 @@
+from collections import defaultdict
+from typing import get_args
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from carsite.jobs.models import Job
+from carsite.vision.box import Box
+from recognition.matching.answers import OTHER, Method
+from reconstruction.models import Build, CarModel, Deletable, View
+from reconstruction.pictures import StoredPicture, view_box
+
+METHODS: tuple[Method, ...] = get_args(Method)
+CROP_MARGIN = 0.08
+GOOD_FIT, FAIR_FIT = 0.66, 0.33  # shares of a stroke that lie on the photo's edges
+
+
+class Verdict(models.TextChoices):
+    MATCH = "match", "Claim holds"
+    UNSURE = "unsure", "Claim unsure"
+    MISMATCH = "mismatch", "Claim fails"
+
+
+class Photo(Deletable, StoredPicture):
+    """People set the label and the claim. Recognition sets only `answer` and `error`."""
+
+    token = models.UUIDField(default=uuid4)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    method = models.CharField(max_length=20, default="fused")
+
+    label_model = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="labelled")
+    label_other = models.BooleanField(default=False)
+    claim = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="claimed")
+
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # the latest
+    answer = models.OneToOneField("Prediction", models.SET_NULL, null=True, related_name="answers")
+    error = models.CharField(max_length=100, blank=True)  # why no car has an answer
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(
+                "digest", condition=Q(deleted_at=None), name="one_photo_a_file"
+            ),
+            models.CheckConstraint(
+                condition=Q(label_model=None) | Q(label_other=False), name="one_label_a_photo"
+            ),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("recognition:photo", args=[self.pk])
+
+    @property
+    def folder(self) -> str:
+        return f"photos/{self.token.hex}"
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.width, self.height)
+
+    @property
+    def label(self) -> str | None:
+        return _label(self.label_model, self.label_other)
+
+
+class DrawnBox(models.Model):
+    """A person's word that a car is here. It outlives every re-run."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="drawn_boxes")
+    box = models.JSONField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"A box on {self.photo}"
+
+
+class Detection(models.Model):
+    """One car in a photo. Drawn boxes rank first, and then the largest cars."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="detections")
+    rank = models.PositiveIntegerField()
+    box = models.JSONField()
+    drawn = models.ForeignKey(DrawnBox, models.SET_NULL, null=True)
+
+    def __str__(self) -> str:
+        return f"Car {self.rank + 1}"
+
+    @property
+    def rectangle(self) -> Box:
+        return Box(*self.box)
+
+    @property
+    def view_box(self) -> str:
+        return view_box(self.rectangle.padded(CROP_MARGIN).intersection(self.photo.box))
+
+
+class Alignment(models.Model):
+    """One build laid over one car, by the curves of one of its views."""
+
+    detection = models.ForeignKey(Detection, models.CASCADE, related_name="alignments")
+    view = models.ForeignKey(View, models.CASCADE, related_name="+")
+    camera = models.JSONField()
+    azimuth_deg = models.FloatField()
+    start = models.CharField(max_length=50)
+    mirrored = models.BooleanField()
+    chamfer = models.FloatField()
+    orientation = models.FloatField()
+    strokes = models.JSONField()  # [fit, telling, SVG path data], for the candidates shown
+
+    def __str__(self) -> str:
+        return f"Alignment of {self.detection}"
+
+    @property
+    def layers(self) -> list[tuple[str, str]]:
+        """The strokes joined into a few paths, each with its CSS classes."""
+        paths: dict[str, str] = defaultdict(str)
+        for fit, telling, path in sorted(self.strokes):
+            grade = "good" if fit >= GOOD_FIT else "fair" if fit >= FAIR_FIT else "poor"
+            paths[f"fit-{grade} telling" if telling else f"fit-{grade}"] += path
+        return list(paths.items())
+
+
+class Prediction(models.Model):
+    """The verdict on one car, by one verifier against one catalogue."""
+
+    detection = models.OneToOneField(Detection, models.CASCADE, related_name="prediction")
+    method = models.CharField(max_length=20)
+    verifier = models.CharField(max_length=100)
+    catalogue = models.CharField(max_length=64)  # a digest of the builds that served
+
+    car_model = models.ForeignKey(CarModel, models.CASCADE, null=True, related_name="+")
+    other = models.BooleanField()
+    error = models.CharField(max_length=100, blank=True)
+    close_call = models.BooleanField()
+    claim = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="+")
+    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
+
+    def __str__(self) -> str:
+        return self.label or self.error
+
+    @property
+    def label(self) -> str | None:
+        return _label(self.car_model, self.other)
+
+
+class Candidate(models.Model):
+    prediction = models.ForeignKey(Prediction, models.CASCADE, related_name="candidates")
+    rank = models.PositiveIntegerField()
+    build = models.ForeignKey(Build, models.CASCADE, related_name="+")
+    probability = models.FloatField()
+    scores = models.JSONField()
+    alignment = models.OneToOneField(Alignment, models.CASCADE, null=True)
+
+    class Meta:
+        ordering = ["rank"]
+
+    def __str__(self) -> str:
+        return self.car_model.name
+
+    @property
+    def car_model(self) -> CarModel:
+        return self.build.sequence.car_model
+
+
+def _label(car_model: CarModel | None, other: bool) -> str | None:
+    return car_model.name if car_model else OTHER if other else None

@@ -1,0 +1,160 @@
+"""What pages and commands do with photos."""
+
+from io import BytesIO
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from carsite.jobs import services as jobs
+from carsite.jobs.models import ACTIVE, RETRIABLE, Job, Queue
+from carsite.vision.box import Box
+from carsite.vision.images import Picture, decode_image
+from recognition import predictions
+from recognition.matching.answers import OTHER, Method
+from recognition.models import Photo
+from reconstruction import files, names
+from reconstruction.models import Build, CarModel
+from reconstruction.pictures import storable_name
+from reconstruction.services import find_model
+
+RECOGNISE_HANDLER = "recognition.handlers.recognize_photo"
+RERUN_HANDLER = "recognition.handlers.rerun_stale"
+MIN_BOX_PX = 16  # a smaller box is a slip of the hand
+
+
+def add_photo(
+    name: str, data: bytes, method: Method = "fused", claim: CarModel | None = None
+) -> tuple[Photo, Picture]:
+    """Store a photo, or raise ImageError. A file that is known keeps its label and its boxes."""
+    picture, digest = decode_image(BytesIO(data)), files.digest_of(data)
+    photo = Photo.objects.filter(digest=digest).first() or _new_photo(name, data, digest, picture)
+    photo.method, photo.claim_id = method, claim.pk if claim else photo.claim_id
+    photo.save(update_fields=["method", "claim"])
+    return photo, picture
+
+
+def _new_photo(name: str, data: bytes, digest: str, picture: Picture) -> Photo:
+    draft = Photo()
+    fields = {
+        "name": storable_name(name),
+        "token": draft.token,
+        "file": files.write(f"{draft.folder}/original", data),
+        "width": picture.size[0],
+        "height": picture.size[1],
+    }
+    photo, created = Photo.objects.get_or_create(digest=digest, defaults=fields)
+    if not created:  # its twin arrived in the same moment
+        files.delete_folder(draft.folder)
+    return photo
+
+
+def recognize_now(photo: Photo, picture: Picture) -> None:
+    findings = predictions.find_cars(photo, picture)
+    with transaction.atomic():
+        if photo.job_id:
+            _cancel_job(photo)
+            Photo.objects.filter(pk=photo.pk).update(job=None)
+        predictions.store_findings(photo, findings)
+
+
+@transaction.atomic
+def request_recognition(photo: Photo, batch: str = "") -> None:
+    """Queue the photo, in place of any run that began before the latest change."""
+    _cancel_job(photo)
+    photo.job = jobs.enqueue(
+        RECOGNISE_HANDLER,
+        photo.pk,
+        title=f"Recognise {photo.name}",
+        queue=Queue.BATCH if batch else Queue.INTERACTIVE,
+        url=photo.get_absolute_url(),
+        batch=batch,
+    )
+    photo.save(update_fields=["job"])
+
+
+def _cancel_job(photo: Photo) -> None:
+    jobs.cancel_all(Job.objects.filter(handler=RECOGNISE_HANDLER, subject=photo.pk))
+
+
+def stale_photos() -> QuerySet[Photo]:
+    """Those that are not queued, and lack an answer from today's builds and verifier."""
+    serving = predictions.serving_builds()
+    if not serving:
+        return Photo.objects.none()
+    current = {f"answer__{name}": value for name, value in predictions.versions(serving).items()}
+    idle = Photo.objects.exclude(job__state__in=ACTIVE)
+    return idle.exclude(**current).filter(error="") | idle.filter(job__state__in=RETRIABLE)
+
+
+def count_stale() -> int:
+    return 0 if _rerun_is_queued() else stale_photos().count()
+
+
+def _rerun_is_queued() -> bool:
+    return Job.objects.active().filter(handler=RERUN_HANDLER).exists()
+
+
+@transaction.atomic
+def request_rerun() -> None:
+    """A worker queues the stale photos, as there may be thousands."""
+    if not _rerun_is_queued():
+        jobs.enqueue(RERUN_HANDLER, 0, title="Queue the stale photos", queue=Queue.BATCH)
+
+
+def set_label(photo: Photo, label: str) -> None:
+    """`label` is a model's name, "other", or blank for none."""
+    other = names.name_key(label) == OTHER
+    photo.label_model = _known_model(label) if label.strip() and not other else None
+    photo.label_other = other
+    photo.save(update_fields=["label_model", "label_other"])
+
+
+def claimable(name: str) -> CarModel:
+    car_model = _known_model(name)
+    if not Build.objects.serving().filter(sequence__car_model=car_model).exists():
+        raise ValidationError(f"{car_model} has no build yet, so a claim cannot be checked.")
+    return car_model
+
+
+@transaction.atomic
+def set_claim(photo: Photo, name: str) -> None:
+    photo.claim = claimable(name) if name.strip() else None
+    photo.save(update_fields=["claim"])
+    request_recognition(photo)
+
+
+def _known_model(name: str) -> CarModel:
+    if car_model := find_model(name):
+        return car_model
+    raise ValidationError(f"No model is named “{names.tidy(name)}”. Check the list of models.")
+
+
+@transaction.atomic
+def draw_box(photo: Photo, box: Box) -> None:
+    inside = box.intersection(photo.box)
+    if min(inside.width, inside.height) < MIN_BOX_PX:
+        raise ValidationError("That box is too small. Drag it around the whole car.")
+    photo.drawn_boxes.create(box=list(inside))
+    request_recognition(photo)
+
+
+@transaction.atomic
+def erase_last_box(photo: Photo) -> None:
+    if drawn := photo.drawn_boxes.first():
+        drawn.delete()
+        request_recognition(photo)
+
+
+@transaction.atomic
+def delete_photo(photo: Photo) -> None:
+    _cancel_job(photo)
+    Photo.objects.filter(pk=photo.pk).update(deleted_at=timezone.now())
+
+
+def purge_deleted() -> None:
+    """Remove deleted photos for good, with their files."""
+    for photo in Photo.with_deleted.exclude(deleted_at=None):
+        photo.delete()
+        files.delete_folder(photo.folder)

@@ -1,0 +1,43 @@
+"""Stored files. A row names a file only once it is whole, so no reader meets half of one."""
+
+import hashlib
+from contextlib import suppress
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db.models.fields.files import FieldFile
+from django.http import FileResponse
+from django.utils.cache import patch_cache_control
+
+YEAR_S = 365 * 24 * 3600
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def write(path: str, data: bytes) -> str:
+    """Store a new file at or near `path`, and return its name."""
+    return default_storage.save(path, ContentFile(data))
+
+
+def read(file: FieldFile | str) -> bytes:
+    with default_storage.open(str(file)) as stream:
+        return stream.read()
+
+
+def delete_folder(path: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, names = default_storage.listdir(path)
+        for folder in folders:
+            delete_folder(f"{path}/{folder}")
+        for name in names:
+            default_storage.delete(f"{path}/{name}")
+        default_storage.delete(path)
+
+
+def serve(file: FieldFile | str, content_type: str) -> FileResponse:
+    """Send a file that never changes. Its URL carries a digest, so the browser may keep it."""
+    response = FileResponse(default_storage.open(str(file)), content_type=content_type)
+    patch_cache_control(response, private=True, max_age=YEAR_S, immutable=True)
+    return response

@@ -1,0 +1,53 @@
+"""What pages read about models, in a fixed number of queries."""
+
+from dataclasses import dataclass
+
+from django.db.models import Prefetch, Q, QuerySet
+
+from carsite.jobs.models import Job, State
+from reconstruction import names
+from reconstruction.models import Build, CarModel, Frame, Sequence, View
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    model: CarModel
+    sequences: list[Sequence]
+
+    @classmethod
+    def of(cls, model: CarModel) -> "ModelCard":
+        return cls(model, list(model.sequences.all()))
+
+    @property
+    def build(self) -> Build | None:
+        return next((sequence.build for sequence in self.sequences if sequence.build), None)
+
+    @property
+    def job(self) -> Job | None:
+        """The build that most needs showing: one under way, or else one that did not finish."""
+        jobs = [each.job for each in self.sequences if each.job and each.job.state != State.DONE]
+        return max(jobs, key=lambda job: job.is_active, default=None)
+
+
+@dataclass(frozen=True)
+class FrameCard:
+    frame: Frame
+    view: View | None  # none if the build left the frame out
+
+
+def models_with_sequences(words: list[str] | None = None) -> QuerySet[CarModel]:
+    sequences = Sequence.objects.select_related("build", "job")
+    models = CarModel.objects.prefetch_related(Prefetch("sequences", sequences))
+    for word in words or []:
+        models = models.filter(
+            Q(key__contains=names.name_key(word))
+            | Q(make__icontains=word)
+            | Q(body_style__icontains=word)
+        )
+    return models
+
+
+def frame_cards(sequence: Sequence, build: Build | None) -> list[FrameCard]:
+    views = {view.frame_id: view for view in build.views.all()} if build else {}
+    frames = sequence.frames.prefetch_related("masks")
+    return [FrameCard(frame, views.get(frame.pk)) for frame in frames]

@@ -1,0 +1,99 @@
+"""Uploaded pictures. Originals are kept; people are shown copies that carry no metadata."""
+
+from io import BytesIO
+
+import cv2
+import numpy as np
+import PIL.ExifTags
+import PIL.Image
+import PIL.ImageOps
+from django.db import models
+from django.http import FileResponse, Http404
+
+from carsite.vision.arrays import Array
+from carsite.vision.box import Box
+from carsite.vision.images import FORMATS, ImageError, Picture, decode_image
+from reconstruction import files
+
+MAX_PICTURE_MB = 200  # above a 108-megapixel photo saved as PNG
+FILE_NAME_LENGTH = 255
+PREVIEW_SIDE_PX = {"small": 720, "large": 1920}
+PREVIEW_QUALITY = 86
+EXPORT_QUALITY = 97
+
+
+class StoredPicture(models.Model):
+    name = models.CharField(max_length=FILE_NAME_LENGTH)
+    digest = models.CharField(max_length=64)
+    file = models.FileField(max_length=200)
+    small = models.FileField(max_length=200, blank=True)  # previews, made when first asked for
+    large = models.FileField(max_length=200, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.name
+
+    def load(self) -> Picture:
+        return decode_image(BytesIO(files.read(self.file)))
+
+
+def storable_name(name: str) -> str:
+    """A file's name as a database takes it, whatever bytes the file system allowed."""
+    return name.encode(errors="replace").decode()[-FILE_NAME_LENGTH:]
+
+
+def check_file_size(size_bytes: int) -> None:
+    if size_bytes > MAX_PICTURE_MB * 10**6:
+        raise ImageError(f"The file is over the limit of {MAX_PICTURE_MB} MB. Save it smaller.")
+
+
+def serve_preview(stored: StoredPicture, size: str) -> FileResponse:
+    if size not in PREVIEW_SIDE_PX:
+        raise Http404
+    name = getattr(stored, size).name
+    if not name:
+        try:
+            picture = stored.load()
+        except ImageError as error:
+            raise Http404(str(error)) from error
+        data = to_jpeg(picture, picture.box, PREVIEW_SIDE_PX[size])
+        name = files.write(f"{stored.file.name}-{size}.jpg", data)
+        type(stored)._default_manager.filter(pk=stored.pk).update(**{size: name})
+    return files.serve(name, "image/jpeg")
+
+
+def to_jpeg(picture: Picture, box: Box, side_px: int) -> bytes:
+    scale = min(side_px / max(box.width, box.height), 1)
+    size = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
+    out = BytesIO()
+    PIL.Image.fromarray(picture.crop(box, size).pixels).save(out, "JPEG", quality=PREVIEW_QUALITY)
+    return out.getvalue()
+
+
+def without_location(data: bytes) -> bytes:
+    """The file as it is, or a copy without metadata if it says where it was taken."""
+    try:
+        with PIL.Image.open(BytesIO(data), formats=FORMATS) as image:
+            tagged = image.getexif().get_ifd(PIL.ExifTags.IFD.GPSInfo)
+            if not tagged and b"GPS" not in (image.info.get("xmp") or b""):
+                return data
+            mode, kind = ("RGBA", "PNG") if image.has_transparency_data else ("RGB", "JPEG")
+            bare = PIL.ImageOps.exif_transpose(image).convert(mode)
+    except OSError:  # an excluded frame may be no picture at all
+        return data
+    bare.info = {}
+    out = BytesIO()
+    bare.save(out, kind, quality=EXPORT_QUALITY)
+    return out.getvalue()
+
+
+def svg_path(polyline: Array, tolerance_px: float) -> str:
+    """SVG path data for pixels (N, 2). SVG puts pixel centres at halves."""
+    corners = cv2.approxPolyDP(polyline.astype(np.float32) + 0.5, tolerance_px, closed=False)
+    return "M" + " ".join(f"{value:.1f}" for value in corners.ravel().tolist())
+
+
+def view_box(box: Box) -> str:
+    return f"{box.left:.0f} {box.top:.0f} {box.width:.0f} {box.height:.0f}"

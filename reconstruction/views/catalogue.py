@@ -1,0 +1,124 @@
+"""The list of models, and each model's page."""
+
+from tempfile import TemporaryFile
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import get_template
+from django.utils.safestring import mark_safe
+from markdown_it import MarkdownIt
+
+from carsite.accounts.roles import curator_required
+from reconstruction import exports, files, services
+from reconstruction.forms import DetailsForm
+from reconstruction.listing import ModelCard, frame_cards, models_with_sequences
+from reconstruction.models import Build, CarModel, Sequence
+from reconstruction.web import curator_action, page_of, query_id, search_words
+
+ORDERS = {"name": "key", "newest": "-pk"}
+
+
+def model_list(request: HttpRequest) -> HttpResponse:
+    order = ORDERS.get(request.GET.get("order", ""), "key")
+    page = page_of(request, models_with_sequences(search_words(request)).order_by(order))
+    context = {"page": page, "cards": [ModelCard.of(model) for model in page]}
+    return render(request, "reconstruction/models.html", context)
+
+
+def model_card(request: HttpRequest, pk: int) -> HttpResponse:
+    model = models_with_sequences().filter(pk=pk).first()
+    if model is None:
+        return HttpResponse()  # the card of a deleted model leaves the page
+    return render(request, "reconstruction/_card.html", {"card": ModelCard.of(model)})
+
+
+def model_page(request: HttpRequest, pk: int) -> HttpResponse:
+    model = get_object_or_404(models_with_sequences(), pk=pk)
+    sequences, wanted = list(model.sequences.all()), query_id(request, "sequence")
+    sequence = max(sequences, key=lambda s: (s.pk == wanted, bool(s.build)), default=None)
+    builds = list(sequence.builds.all()) if sequence else []
+    build = max(builds, key=lambda b: b.number == query_id(request, "build"), default=None)
+    context = {
+        "model": model,
+        "sequences": sequences,
+        "sequence": sequence,
+        "builds": builds,
+        "build": build,
+        "frames": frame_cards(sequence, build) if sequence else [],
+    }
+    return render(request, "reconstruction/model.html", context)
+
+
+@curator_required
+def edit_model(request: HttpRequest, pk: int) -> HttpResponse:
+    model = get_object_or_404(CarModel, pk=pk)
+    context = {"name": model.name, "form": (form := DetailsForm(request.POST or None, model))}
+    if not form.is_valid():
+        return render(request, "reconstruction/edit.html", context)
+    services.save_details(model, form.changed_data)
+    return redirect(model)
+
+
+@curator_action
+def delete_model(request: HttpRequest, pk: int) -> HttpResponse:
+    model = get_object_or_404(CarModel, pk=pk)
+    services.delete_model(model)
+    messages.success(request, f"Deleted {model}. You can restore it from the bin.")
+    return redirect("reconstruction:models")
+
+
+def kept_sequence(pk: int) -> Sequence:
+    sequences = Sequence.objects.filter(car_model__deleted_at=None)
+    return get_object_or_404(sequences.select_related("car_model", "job"), pk=pk)
+
+
+def sequence_status(request: HttpRequest, pk: int) -> HttpResponse:
+    sequence = Sequence.objects.select_related("job").filter(pk=pk).first()
+    if not (sequence and sequence.job and sequence.job.is_active):
+        return HttpResponse(status=204, headers={"HX-Refresh": "true"})
+    return render(request, "reconstruction/_status.html", {"sequence": sequence})
+
+
+@curator_action
+def rebuild(request: HttpRequest, pk: int) -> HttpResponse:
+    services.request_build(sequence := kept_sequence(pk))
+    return redirect(sequence)
+
+
+@curator_action
+def flip_front(request: HttpRequest, pk: int) -> HttpResponse:
+    services.set_flip_front(sequence := kept_sequence(pk), "flipped" in request.POST)
+    return redirect(sequence)
+
+
+@curator_action
+def delete_sequence(request: HttpRequest, pk: int) -> HttpResponse:
+    services.delete_sequence(sequence := kept_sequence(pk))
+    messages.success(request, "Deleted the sequence. You can restore it from the bin.")
+    return redirect(sequence.car_model)
+
+
+def scene(request: HttpRequest, pk: int) -> FileResponse:
+    return files.serve(get_object_or_404(Build, pk=pk).scene, "application/octet-stream")
+
+
+def thumbnail(request: HttpRequest, pk: int) -> FileResponse:
+    return files.serve(get_object_or_404(Build, pk=pk).thumbnail, "image/jpeg")
+
+
+def download(request: HttpRequest, pk: int, suffix: str) -> FileResponse:
+    build = get_object_or_404(Build.objects.kept(), pk=pk)
+    if suffix not in exports.WRITERS:
+        raise Http404
+    out = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    exports.WRITERS[suffix](build, out)
+    out.seek(0)
+    name = build.sequence.car_model.name.replace("/", "-")
+    return FileResponse(out, as_attachment=True, filename=f"{name}.{suffix}")
+
+
+def capture_guide(request: HttpRequest) -> HttpResponse:
+    source = get_template("reconstruction/capture.md").render()  # a link to docs/capture.md
+    guide = mark_safe(MarkdownIt("js-default").render(source))
+    return render(request, "reconstruction/capture.html", {"guide": guide})

@@ -1,0 +1,60 @@
+"""Adding a model from the browser. static/js/sequences.js calls these in turn."""
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from carsite.accounts.roles import curator_required
+from reconstruction import uploads
+from reconstruction.forms import UploadForm
+from reconstruction.models import CarModel, Upload
+from reconstruction.web import PAGE_SIZE, cleaned, curator_action, refusing_in_text, sent_file
+
+
+def committed() -> QuerySet[Upload]:
+    kept = Upload.objects.filter(sequence__deleted_at=None, sequence__car_model__deleted_at=None)
+    related = ["job", "sequence__job", "sequence__build", "sequence__car_model"]
+    return kept.exclude(job=None).select_related(*related)
+
+
+@curator_required
+def add_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "uploads": committed().order_by("-pk")[:PAGE_SIZE],
+        "names": CarModel.objects.values_list("name", flat=True),
+    }
+    return render(request, "reconstruction/add.html", context)
+
+
+@curator_action
+@refusing_in_text
+def start(request: HttpRequest) -> HttpResponse:
+    upload = Upload.objects.create(**cleaned(UploadForm(request.POST)))
+    uploads.forget_old_uploads()
+    steps = ("add_part", "commit")
+    return JsonResponse(
+        {step: reverse(f"reconstruction:{step}", args=[upload.pk]) for step in steps}
+    )
+
+
+@curator_action
+@refusing_in_text
+def add_part(request: HttpRequest, pk: int) -> HttpResponse:
+    uploads.add_part(get_object_or_404(Upload, pk=pk), sent_file(request))
+    return HttpResponse(status=204)
+
+
+@curator_action
+@refusing_in_text
+def commit(request: HttpRequest, pk: int) -> HttpResponse:
+    uploads.commit(get_object_or_404(Upload, pk=pk))
+    return status(request, pk)
+
+
+@curator_required
+def status(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = committed().filter(pk=pk).first()
+    if upload is None:
+        return HttpResponse()  # the row of a deleted model leaves the page
+    return render(request, "reconstruction/_upload.html", {"upload": upload})

@@ -1,0 +1,65 @@
+"""A stand-in for the matcher, which has tests of its own."""
+
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from carsite.vision.box import Box
+from recognition import predictions, services
+from recognition.matching.answers import OTHER, Alignment, Answer, Candidate, Stroke
+from tests.reconstruction.toys import noise
+
+
+class ToyMatcher:
+    """Finds a car in each of `boxes`, and ranks the models by `probabilities`."""
+
+    def __init__(self):
+        self.boxes = [Box(10, 10, 90, 60)]
+        self.probabilities = {"Kia K9": 0.97}
+        self.close_call = False
+
+    def __call__(self, picture, entries, method, *, box=None, claim=None):
+        self.method, self.claim = method, claim
+        found = sorted(map(self._candidate, entries), key=lambda each: -each.probability)
+        label = found[0].model if found[0].probability > 0.5 else OTHER
+        boxes = [box] if box else self.boxes
+        return [Answer(each, label, None, tuple(found), self.close_call) for each in boxes]
+
+    def _candidate(self, entry):
+        view = entry.load().views[1]
+        strokes = (
+            Stroke(np.array([[10.0, 20], [30, 20], [50, 20]]), 0.9, True),
+            Stroke(np.array([[10.0, 40], [50, 45]]), 0.1, False),
+        )
+        alignment = Alignment(view.camera, view.name, "patches", False, 1.9, 0.3, strokes)
+        probability = self.probabilities.get(entry.model, 0.01)
+        return Candidate(entry.model, entry.build, probability, {"curves": 1.5}, alignment)
+
+
+@pytest.fixture
+def matcher(db, monkeypatch):
+    toy = ToyMatcher()
+    catalogue = SimpleNamespace(
+        Catalogue=list,
+        Entry=lambda model, build, _, load: SimpleNamespace(model=model, build=build, load=load),
+    )
+    monkeypatch.setitem(sys.modules, "recognition.matching.catalogue", catalogue)
+    monkeypatch.setitem(
+        sys.modules, "recognition.matching.recognize", SimpleNamespace(recognize=toy)
+    )
+    yield toy
+    predictions._catalogue.cache_clear()
+
+
+@pytest.fixture
+def recognised(matcher):
+    """Call it to store and recognise a photo."""
+
+    def recognise(seed=0, name="street.png"):
+        photo, picture = services.add_photo(name, noise(seed))
+        services.recognize_now(photo, picture)
+        return photo
+
+    return recognise

@@ -1,0 +1,1 @@
+from tests.reconstruction.toys import built, pipeline  # noqa: F401
