@@ -1,10 +1,16 @@
 from django import forms
 
+from recognition.models import METHODS
+
 
 class NameForm(forms.Form):
     """A model's name for a label or a claim. Blank takes it away."""
 
     name = forms.CharField(required=False, max_length=200)
+
+
+class MethodForm(forms.Form):
+    method = forms.ChoiceField(required=False, choices={method: method for method in METHODS})
 
 
 class BoxForm(forms.Form):

@@ -84,13 +84,17 @@ def _catalogue(serving: tuple[Serving, ...]) -> "Catalogue":
     )
 
 
+def _claimed_name(photo: Photo, serving: tuple[Serving, ...]) -> str | None:
+    return next((each.name for each in serving if each.model == photo.claim_id), None)
+
+
 def find_cars(photo: Photo, picture: Picture) -> Findings:
     from recognition.matching.recognize import recognize  # torch stays out of the web process
 
     serving = serving_builds()
     if not serving:
         raise NoModelsError
-    claim = next((each.name for each in serving if each.model == photo.claim_id), None)
+    claim = _claimed_name(photo, serving)
     look = partial(recognize, picture, _catalogue(serving), cast(Method, photo.method), claim=claim)
     drawn = [(row, car) for row in photo.drawn_boxes.all() for car in look(box=Box(*row.box))]
     detected = [
@@ -119,7 +123,7 @@ def store_findings(photo: Photo, findings: Findings) -> None:
 
 def _store_answer(detection: Detection, answer: Answer, serving: tuple[Serving, ...]) -> Prediction:
     photo = detection.photo
-    claim = next((each.name for each in serving if each.model == photo.claim_id), None)
+    claim = _claimed_name(photo, serving)
     prediction = Prediction.objects.create(
         detection=detection,
         method=photo.method,

@@ -30,8 +30,10 @@ def add_photo(
     """Store a photo, or raise ImageError. A file that is known keeps its label and its boxes."""
     picture, digest = decode_image(BytesIO(data)), files.digest_of(data)
     photo = Photo.objects.filter(digest=digest).first() or _new_photo(name, data, digest, picture)
-    photo.method, photo.claim_id = method, claim.pk if claim else photo.claim_id
-    photo.save(update_fields=["method", "claim"])
+    asked = method, claim.pk if claim else photo.claim_id
+    if asked != (photo.method, photo.claim_id):
+        photo.method, photo.claim_id = asked
+        photo.save(update_fields=["method", "claim"])
     return photo, picture
 
 
@@ -72,6 +74,13 @@ def request_recognition(photo: Photo, batch: str = "") -> None:
         batch=batch,
     )
     photo.save(update_fields=["job"])
+
+
+@transaction.atomic
+def rerun(photo: Photo, method: Method) -> None:
+    photo.method = method
+    photo.save(update_fields=["method"])
+    request_recognition(photo)
 
 
 def _cancel_job(photo: Photo) -> None:

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from carsite.jobs.models import Job
 from carsite.vision.box import Box
 from recognition import listing, services
-from recognition.forms import BoxForm, NameForm, PhotoForm
-from recognition.models import Photo
+from recognition.forms import BoxForm, MethodForm, NameForm, PhotoForm
+from recognition.models import METHODS, Photo
 from reconstruction.models import Build, CarModel
 from reconstruction.pictures import serve_preview
 from reconstruction.web import (
@@ -56,6 +56,7 @@ def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
         "drawn_boxes": photo.drawn_boxes.all(),
         "stale": services.stale_photos().filter(pk=pk).exists(),
         "names": CarModel.objects.values_list("name", flat=True),
+        "methods": METHODS,
         "newer": Photo.objects.filter(pk__gt=pk).last(),
         "older": Photo.objects.filter(pk__lt=pk).first(),
     }
@@ -106,7 +107,7 @@ def photo_action(act: Callable[[HttpRequest, Photo], None]) -> Callable[..., Htt
 
 @photo_action
 def rerun(request: HttpRequest, photo: Photo) -> None:
-    services.request_recognition(photo)
+    services.rerun(photo, cleaned(MethodForm(request.POST))["method"] or "fused")
 
 
 @photo_action

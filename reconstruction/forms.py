@@ -2,7 +2,7 @@ from django import forms
 from django.http import QueryDict
 
 from reconstruction import names, services
-from reconstruction.models import CarModel, Upload
+from reconstruction.models import BODY_STYLES, CarModel, Upload
 
 
 class SizeForm(forms.ModelForm):
@@ -33,6 +33,7 @@ class DetailsForm(forms.ModelForm):
 
     def __init__(self, data: QueryDict | None, instance: CarModel) -> None:
         super().__init__(data, instance=instance, label_suffix="")
+        self.fields["body_style"].widget.choices = {"": "Not given", **BODY_STYLES}
         for field in self.fields.values():
             field.show_hidden_initial = True  # "changed" means by this person, not since by another
 

@@ -1,12 +1,11 @@
 """Turns a folder, zip, video or bundle into stored sequences."""
 
 from dataclasses import dataclass, field
-from io import BytesIO
 from pathlib import Path, PurePosixPath
 
 from django.core.exceptions import ValidationError
 
-from carsite.vision.images import ImageError, decode_image
+from carsite.vision.images import ImageError
 from reconstruction import bundles, names, services
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.model import RealSize
@@ -24,7 +23,7 @@ class Intake:
 
 def name_of(path: Path) -> str:
     """The model that a folder or file names."""
-    whole = Path(path.absolute()) if path.name not in ("", "..") else path.resolve()
+    whole = path.resolve() if path.name in ("", "..") else path  # a link keeps its own name
     return whole.name if whole.is_dir() else whole.stem
 
 
@@ -44,7 +43,7 @@ def take_in(
 
     car_model = services.model_named(name)
     services.set_real_size(car_model, size)
-    sequence = services.add_sequence(car_model, path.name or name, sources)
+    sequence = services.add_sequence(car_model, path.name if path.is_file() else name, sources)
     _replace_given_masks(sequence, masks)
     if masks_dir and (missing := masks.count(None)):
         warning = (
@@ -61,9 +60,9 @@ def _given_mask(folder: Path, frame: SourceFile) -> bytes | None:
         return None
     try:
         data = path.read_bytes()
-        check_mask(data, decode_image(BytesIO(frame.data)).size)
+        check_mask(data, frame.decode().size)
     except (ImageError, OSError) as error:
-        raise SequenceError(f"{frame.name} with its mask {path}: {error}") from error
+        raise SequenceError(f"The mask {path} cannot be used. {error}") from error
     return data
 
 

@@ -66,8 +66,7 @@ def unpack(upload: Upload) -> Intake:
     """Lay the files out as the command would find them: one zip or video, or a folder."""
     parts = list(upload.parts.all())
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "Uploaded frames")
-        folder.mkdir()
+        folder = Path(scratch)
         for part in parts:
             with part.file.open() as source, (folder / Path(part.name).name).open("wb") as copy:
                 shutil.copyfileobj(source, copy)

@@ -39,7 +39,7 @@ def load_samples(run: Run) -> None:
     for car in reported("rendering turntables", showroom.SAMPLE_CARS, run.report):
         frames = showroom.render_turntable(car).frames
         sources = [SourceFile(frame.name, _encoded(frame.load(), "PNG")) for frame in frames]
-        sequences.append(models.add_sequence(models.model_named(car.name), "Sample", sources))
+        sequences.append(models.add_sequence(models.model_named(car.name), car.name, sources))
 
     for sequence in reported("building models", sequences, run.report):
         if sequence.build_id is None:

@@ -46,7 +46,7 @@ def test_many_photos_wait_in_the_batch_queue(curator):
 
 def test_a_file_that_is_no_picture_is_refused_with_the_cause(curator):
     response = upload(curator, b"hello")
-    assert (response.status_code, response.text[:14]) == (400, "Not a picture.")
+    assert (response.status_code, response.text[:13]) == (400, "Not a picture")
     assert not Photo.objects.exists()
 
 
@@ -153,3 +153,11 @@ def test_a_label_that_names_no_model_is_refused(curator, recognised):
     response = curator.post(f"/photos/{photo.pk}/label/", {"name": "Kia K8"}, follow=True)
     assert "No model is named “Kia K8”" in response.text
     assert Photo.objects.get().label is None
+
+
+def test_a_photo_can_be_rerun_by_another_method(curator, matcher, recognised, run_jobs):
+    url = recognised().get_absolute_url()
+    curator.post(url + "rerun/", {"method": "curves"})
+    run_jobs()
+    assert matcher.method == "curves"
+    assert "by curves alone" in curator.get(url).text
