@@ -41,6 +41,8 @@ class Photo(Deletable, StoredPicture):
 
     class Meta:
         ordering = ["-pk"]
+        # Without it SQLite counts through the index of digests, which visits rows at random.
+        indexes = [models.Index(fields=["deleted_at"], name="photos_kept")]
         constraints = [
             models.UniqueConstraint(
                 "digest", condition=Q(deleted_at=None), name="one_photo_a_file"
@@ -96,7 +98,7 @@ class Detection(models.Model):
 
     @property
     def view_box(self) -> str:
-        return view_box(self.rectangle.padded(CROP_MARGIN).intersection(self.photo.box))
+        return view_box(self.rectangle.padded(CROP_MARGIN), (self.photo.width, self.photo.height))
 
 
 class Alignment(models.Model):

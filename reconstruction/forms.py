@@ -5,20 +5,20 @@ from reconstruction import names, services
 from reconstruction.models import BODY_STYLES, CarModel, Upload
 
 
-class SizeForm(forms.ModelForm):
+class SizeForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Upload
         fields = ["length_m", "wheelbase_m"]
 
 
-class UploadForm(forms.ModelForm):
+class UploadForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Upload
         fields = ["name", "length_m", "wheelbase_m"]
         error_messages = {"name": {"required": "The model needs a name."}}
 
 
-class DetailsForm(forms.ModelForm):
+class DetailsForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = CarModel
         fields = [

@@ -234,7 +234,7 @@ class View(models.Model):
 
     @property
     def view_box(self) -> str:
-        return view_box(Box(*self.box))
+        return view_box(Box(*self.box), (self.width, self.height))
 
 
 class Upload(Measured):

@@ -20,6 +20,7 @@ FILE_NAME_LENGTH = 255
 PREVIEW_SIDE_PX = {"small": 720, "large": 1920}
 PREVIEW_QUALITY = 86
 EXPORT_QUALITY = 97
+TILE_ASPECT = 3 / 2  # as `.picture` has it in static/css/pictures.css
 
 
 class StoredPicture(models.Model):
@@ -95,5 +96,10 @@ def svg_path(polyline: Array, tolerance_px: float) -> str:
     return "M" + " ".join(f"{value:.1f}" for value in corners.ravel().tolist())
 
 
-def view_box(box: Box) -> str:
-    return f"{box.left:.0f} {box.top:.0f} {box.width:.0f} {box.height:.0f}"
+def view_box(box: Box, size: tuple[int, int]) -> str:
+    """An SVG viewBox around a box: as near a tile's shape as a picture of that size allows."""
+    width = min(max(box.width, box.height * TILE_ASPECT), size[0])
+    height = min(max(box.height, box.width / TILE_ASPECT), size[1])
+    left = np.clip((box.left + box.right - width) / 2, 0, size[0] - width)
+    top = np.clip((box.top + box.bottom - height) / 2, 0, size[1] - height)
+    return f"{left:.0f} {top:.0f} {width:.0f} {height:.0f}"

@@ -35,7 +35,7 @@ def forget(upload: Upload) -> None:
     upload.delete()
 
 
-def add_part(upload: Upload, file: UploadedFile) -> None:
+def add_part(upload: Upload, file: "UploadedFile[bytes]") -> None:
     """Sending a file again, as a retry does, replaces it."""
     if upload.job_id:
         raise ValidationError("This upload is complete. Start a new one.")

@@ -45,7 +45,7 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def sent_file(request: HttpRequest) -> UploadedFile:
+def sent_file(request: HttpRequest) -> "UploadedFile[bytes]":
     file = request.FILES.get("file")
     if not isinstance(file, UploadedFile):
         raise ImageError("No file was sent. Choose one.")

@@ -93,7 +93,7 @@ function failureOf({ status, responseText, responseURL }, url) {
 export async function sendAll(items, send, bar, status) {
   const [waiting, failed, bytesSent] = [[...items], [], new Map()];
   let finished = 0;
-  const count = () => (status.value = `Sent ${finished} of ${counted(items.length, "file")}`);
+  const count = () => (status.value = `Sent ${finished - failed.length} of ${counted(items.length, "file")}`);
   const advance = (file, share) => {
     bar.value += share * file.size - (bytesSent.get(file) ?? 0);
     bytesSent.set(file, share * file.size);

@@ -5,7 +5,7 @@ import { unpackScene } from "./scene.js";
 
 const FIELD_OF_VIEW_DEG = 24;
 const FIRST_EYE = [1.42, 1.3, 0.5]; // a three-quarter view from about a person's height
-const CURVE_WIDTH_PX = 1.3;
+const CURVE_WIDTH = 0.0015; // of the canvas, so that a phone shows the same drawing
 const FACING_STEPS = 1.5; // a view fades out over this many of the table's steps
 const HULL_SETBACK = 0.13; // sills and arches lie this far behind the hull, along a glancing ray
 const FRUSTUM_DEPTH = 0.22;
@@ -19,7 +19,7 @@ const root = document.getElementById("viewer");
 const [canvas, hint, form] = ["canvas", ".hint", "form"].map((selector) => root.querySelector(selector));
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
-function lines(ends, linewidth) {
+function lines(ends, linewidth = 1) {
   const geometry = new THREE.LineSegmentsGeometry().setPositions(ends);
   return new THREE.LineSegments2(geometry, new THREE.LineMaterial({ linewidth, transparent: true, depthWrite: false }));
 }
@@ -67,13 +67,13 @@ class Viewer {
     this.views = model.views.map((view) => ({
       ...view,
       azimuth: azimuthOf(view.centre),
-      refined: lines(view.refined, CURVE_WIDTH_PX),
-      raw: lines(view.raw, CURVE_WIDTH_PX),
+      refined: lines(view.refined),
+      raw: lines(view.raw),
       frustum: lines(frustumEnds(view), 1.2),
     }));
     this.hull = hullMesh(model.hull);
     this.rims = lines(model.rims.flatMap(rimEnds), 3);
-    this.ground = lines(groundEnds(), 1);
+    this.ground = lines(groundEnds());
     this.lamp = new THREE.DirectionalLight("white", 1.5);
     const sky = new THREE.HemisphereLight("white", "#777777", 1.8);
     sky.position.set(0, 0, 1);
@@ -128,6 +128,7 @@ class Viewer {
     this.views.forEach((view, index) => {
       const [shown, other] = raw.checked ? [view.raw, view.refined] : [view.refined, view.raw];
       shown.material.opacity = opacityOf(index);
+      shown.material.linewidth = Math.max(canvas.clientWidth * CURVE_WIDTH, 0.8);
       shown.material.color.set(raw.checked ? tones.raw : tones.curve);
       [shown.visible, other.visible] = [shown.material.opacity > 0 && shown.geometry.instanceCount > 0, false];
       view.frustum.visible = cameras.checked;
