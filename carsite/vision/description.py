@@ -1,37 +1,37 @@
-"""What the networks make of one car. Frames and photos are described in the same way."""
+"""What the network makes of one car. Frames and photos are described in the same way."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from carsite.vision import networks
-from carsite.vision.arrays import Array
+from carsite.vision.arrays import Array, unit
 from carsite.vision.box import Box
-from carsite.vision.images import Picture, box_to_grid, size_for_area, transform
+from carsite.vision.images import Picture, box_to_grid, transform
 
-EMBEDDER_SIZE = (224, 224)
-PATCH_PX = 14
-PATCHES = 360
+INPUT_SIZE = (224, 224)
+PART, LOOK = 0, 1  # a patch's two tokens: which part of a car it shows, and how that part looks
 
 
 @dataclass(frozen=True, eq=False)
-class PatchGrid:
+class Description:
     box: Box  # in the upload's pixels
-    tokens: Array  # (rows, columns, D), unit length
+    vector: Array  # (D,) unit, for the whole car
+    tokens: Array  # (rows, columns, 2, D) unit, for each patch of the box
 
     @property
     def pixels(self) -> Array:
         """(rows, columns, 2): the patches' centres in the upload."""
-        rows, columns, _ = self.tokens.shape
+        rows, columns = self.tokens.shape[:2]
         cells = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
         return transform(np.linalg.inv(box_to_grid(self.box, (columns, rows))), cells)
 
 
-def whole_vector(picture: Picture, box: Box) -> Array:
-    """One unit vector for the car in a box."""
-    return networks.embed(picture.crop(box, EMBEDDER_SIZE).pixels)
+def centred(tokens: Array) -> Array:
+    """Unit tokens (P, D) without what all of a picture's patches share, such as the paint."""
+    return unit(tokens - tokens.mean(axis=0))
 
 
-def patch_grid(picture: Picture, box: Box) -> PatchGrid:
-    crop = picture.crop(box, size_for_area(box, PATCHES * PATCH_PX**2, PATCH_PX))
-    return PatchGrid(crop.box, networks.encode_patches(crop.pixels))
+def describe(picture: Picture, box: Box) -> Description:
+    crop = picture.crop(box, INPUT_SIZE)
+    return Description(crop.box, *networks.embed(crop.pixels))

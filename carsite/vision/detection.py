@@ -6,25 +6,37 @@ from carsite.vision import networks
 from carsite.vision.box import Box
 from carsite.vision.images import Picture, size_for_area
 
-DETECTION_AREA_PX = 120_000  # about 424 x 282; at half of this the boxes degrade
+GLANCE_PX = 60_000  # about 300 x 200: enough for a car that is the picture's subject
+STUDY_PX = 300_000
+SMALL_CAR = 0.15  # share of the picture; at a glance, such a car's box is too rough
 MIN_BELIEF = 0.5
-MAX_OVERLAP = 0.8  # of the smaller box: DETR sometimes also reports a part of a car
+MIN_FURTHER_BELIEF = 0.9  # for cars other than the largest, where a false one only costs time
+MIN_FURTHER_PX = 64 * 48  # in the upload; on less, nobody could name the model
+PART_OVERLAP, PART_IOU = 0.8, 0.3  # DETR sometimes reports a large part of a car as another car
 
 
 def find_cars(picture: Picture) -> list[Box]:
     """The cars' boxes in the upload's pixels, largest first."""
-    view = picture.crop(picture.box, size_for_area(picture.box, DETECTION_AREA_PX))
+    cars = cars_at(picture, GLANCE_PX)
+    if not cars or cars[0].area < SMALL_CAR * picture.box.area:
+        return cars_at(picture, STUDY_PX) or cars
+    return cars
+
+
+def cars_at(picture: Picture, area_px: float) -> list[Box]:
+    """The cars that show when the picture is scaled to this area, largest first."""
+    view = picture.crop(picture.box, size_for_area(picture.box, area_px))
     beliefs, sides = networks.detect_vehicles(view.pixels)
-    boxes: list[Box] = []
+    found: dict[Box, float] = {}
     for index in np.argsort(-beliefs)[: np.sum(beliefs >= MIN_BELIEF)]:
         box = Box(*(sides[index] * np.tile(picture.size, 2)).tolist())
-        if box.area and not any(_same_car(box, kept) for kept in boxes):
-            boxes.append(box)
-    return sorted(boxes, key=lambda box: -box.area)
+        if box.area >= 1 and not any(_same_car(box, other) for other in found):
+            found[box] = beliefs[index]
+    boxes = sorted(found, key=lambda box: -box.area)
+    further = [b for b in boxes[1:] if found[b] >= MIN_FURTHER_BELIEF and b.area >= MIN_FURTHER_PX]
+    return boxes[:1] + further
 
 
 def _same_car(one: Box, other: Box) -> bool:
-    return (
-        one.intersection(other).area > MAX_OVERLAP * min(one.area, other.area)
-        and one.iou(other) > 0.3
-    )
+    inside = one.intersection(other).area > PART_OVERLAP * min(one.area, other.area)
+    return inside and one.iou(other) > PART_IOU

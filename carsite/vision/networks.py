@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from carsite.vision.arrays import Array, Image, unit
 from carsite.vision.box import Box
-from carsite.vision.weights import DETECTOR, EMBEDDER, PATCH_ENCODER, SEGMENTER, fetch
+from carsite.vision.weights import DETECTOR, EMBEDDER, SEGMENTER, fetch
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -21,7 +21,7 @@ COCO_CLASSES = 91
 COCO_VEHICLES = [3, 6, 8]  # car, bus, truck: vans and SUVs are often taken for the last two
 SAM_STRIDES = (4, 8, 16)
 SAM_PROMPT_SIDE = 1024  # SAM reads prompts on this grid, whatever the picture's size
-PATCH_BLOCKS = 10  # DINOv2's last two blocks trade position for meaning
+PART_BLOCK = 8  # of SigLIP's 12; its patches gave the best first poses
 
 # The checkpoint names its ResNet as timm does, and timm would bring in torchvision.
 RESNET_NAMES = {
@@ -70,9 +70,14 @@ def segment(features: list[Array], box: Box) -> Array:
 
 
 @torch.inference_mode()
-def embed(image: Image) -> Array:
-    """SigLIP's unit vector (768,) for a 224 px square picture."""
-    return unit(_array(_embedder()(pixel_values=_tensor(image, *SYMMETRIC)).pooler_output[0]))
+def embed(image: Image) -> tuple[Array, Array]:
+    """SigLIP on a 224 px square: a unit vector (768,), and unit tokens (14, 14, 2, 768).
+
+    Each patch has two tokens: one that says which part of a car it is, one how that part looks.
+    """
+    found = _embedder()(pixel_values=_tensor(image, *SYMMETRIC), output_hidden_states=True)
+    tokens = torch.stack([found.hidden_states[PART_BLOCK][0], found.last_hidden_state[0]], dim=1)
+    return unit(_array(found.pooler_output[0])), unit(_array(tokens.unflatten(0, (14, 14))))
 
 
 @torch.inference_mode()
@@ -84,13 +89,6 @@ def embed_phrases(phrases: Sequence[str]) -> Array:
     words = tokenizer(list(phrases), padding="max_length", max_length=64, return_tensors="pt")
     reader = transformers.SiglipTextModel.from_pretrained(fetch(EMBEDDER))
     return unit(_array(reader(input_ids=words["input_ids"]).pooler_output))
-
-
-@torch.inference_mode()
-def encode_patches(image: Image) -> Array:
-    """DINOv2's unit tokens (rows, columns, 384), one for each 14 px square."""
-    tokens = _patch_encoder()(pixel_values=_tensor(image, *IMAGENET)).last_hidden_state[0, 1:]
-    return unit(_array(tokens)).reshape(image.shape[0] // 14, image.shape[1] // 14, -1)
 
 
 @cache
@@ -116,14 +114,6 @@ def _segmenter() -> Any:
 @cache
 def _embedder() -> Any:
     return transformers.SiglipVisionModel.from_pretrained(fetch(EMBEDDER)).to(DEVICE)
-
-
-@cache
-def _patch_encoder() -> Any:
-    folder = fetch(PATCH_ENCODER)
-    return transformers.Dinov2Model.from_pretrained(folder, num_hidden_layers=PATCH_BLOCKS).to(
-        DEVICE
-    )
 
 
 def _tensor(image: Image, mean: tuple[float, ...], deviation: tuple[float, ...]) -> torch.Tensor:

@@ -46,10 +46,7 @@ EMBEDDER = Network(
     "Apache-2.0",
     1501,
 )
-PATCH_ENCODER = Network(
-    "DINOv2", "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "Apache-2.0", 88
-)
-NETWORKS = (DETECTOR, SEGMENTER, EMBEDDER, PATCH_ENCODER)
+NETWORKS = (DETECTOR, SEGMENTER, EMBEDDER)
 
 _watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
 

@@ -9,7 +9,7 @@ from carsite.vision.arrays import Array, Mask
 from carsite.vision.camera import Camera
 from carsite.vision.images import transform
 from carsite.vision.progress import Progress, reported, silent
-from carsite.vision.weights import EMBEDDER, PATCH_ENCODER
+from carsite.vision.weights import EMBEDDER
 from reconstruction.geometry.calibration import Calibration, calibrate
 from reconstruction.geometry.car_frame import CarFrame, facing_forward, place_car
 from reconstruction.geometry.checks import GOOD_MISFIT, check_frames, check_turn
@@ -64,7 +64,7 @@ def build_curve_model(
         length=1.0,
         in_metres=False,
         signature=np.array([shot.description.vector for shot in shots], np.float16),
-        networks={network.repo: network.revision for network in (EMBEDDER, PATCH_ENCODER)},
+        networks={EMBEDDER.repo: EMBEDDER.revision},
         quality=_quality(shots, views, calibration, stages, warnings),
     )
     return in_real_size(model, size)
@@ -124,7 +124,7 @@ def _mend_and_carve(
 def _view(
     shot: Shot, camera: Camera, angle_deg: float, mask: Mask, curves: ViewCurves, skin: Volume
 ) -> View:
-    grid = shot.description.patches
+    grid = shot.description
     pixels = transform(shot.crop.from_upload, grid.pixels.reshape(-1, 2))
     columns, rows = np.rint(pixels).astype(int).clip(0, np.array(shot.crop.size) - 1).T
     on_car = mask[rows, columns]
@@ -139,7 +139,8 @@ def _view(
         curves=curves.refined,
         raw_curves=curves.raw,
         patches=Patches(
-            grid.tokens.reshape(len(pixels), -1)[on_car], points[on_car].astype(np.float32)
+            np.concatenate(grid.tokens)[on_car].astype(np.float16),
+            points[on_car].astype(np.float32),
         ),
     )
 

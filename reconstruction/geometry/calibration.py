@@ -10,7 +10,7 @@ from carsite.vision.box import Box
 from carsite.vision.camera import UP
 from carsite.vision.images import transform
 from carsite.vision.wheels import WheelPair, find_wheel_pair
-from reconstruction.geometry.circle_fit import FINE_NOISE, fit_circle, minimise, slack_of
+from reconstruction.geometry.circle_fit import FINE_NOISE, fit_circle, minimise, bounds_of
 from reconstruction.geometry.matches import Matches, match_neighbours
 from reconstruction.geometry.model import FocalEstimate
 from reconstruction.geometry.rims import Rims, locate_rims
@@ -100,7 +100,7 @@ def _refine(
         ]
         return np.r_[pixels / noise_px, np.log(table.focal_px / wheel_focal_px) / WHEEL_FOCAL_NOISE]
 
-    return start.with_parameters(minimise(residuals, start.parameters, slack_of(start)))
+    return start.with_parameters(minimise(residuals, start.parameters, bounds_of(start)))
 
 
 def _track_residuals_px(table: Turntable, rims: Rims) -> Array:

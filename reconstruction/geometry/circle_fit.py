@@ -17,10 +17,12 @@ START_SWEEPS_DEG = (360, -360, 180, -180)  # both ways; half turns too, so as to
 STARTS_FREED = 2
 SAFE_PAIR_DEG = 115  # further apart, the epipole may fall on the car while the fit is still rough
 ROUGH_NOISE, FINE_NOISE = 0.005, 0.001  # of the car's extent in the picture
-# How far one fit may move. Unbounded, a distant camera on a still table explains any outlines.
-CAMERA_SLACK = (1.5, 0.7, 0.4, 0.3)  # log focal length; pitch, pan and roll in radians
+# Unbounded, a fisheye or a distant camera on a still table would explain any outlines.
+CAMERA_BOUNDS = np.array(  # log focal length in picture widths; pitch, pan and roll in radians
+    [[np.log(0.45), -0.3, -0.4, -0.3], [np.log(15), 1.0, 0.4, 0.3]]
+)
+SWEEP_BOUNDS = (0.5, 1.5)  # times the start's
 ANGLE_SLACK = 1.0  # radians
-SWEEP_SLACK = 0.5  # share of the start's sweep
 FOCAL_PRIOR = 0.5  # residuals for each e-fold from the start; it only stops a runaway
 
 
@@ -44,17 +46,24 @@ def fit_circle(
     return _fit_free_steps(tangency, best, tangency.usable_pairs(best), fine)
 
 
-def minimise(residuals: Callable[[Array], Array], start: Array, slack: Array) -> Array:
-    """Robust least squares within `slack` of `start`, on residuals in units of their noise."""
-    bounds = start - slack, start + slack
+def minimise(residuals: Callable[[Array], Array], start: Array, bounds: Array) -> Array:
+    """Robust least squares, on residuals in units of their noise."""
     fit = least_squares(
-        residuals, start, bounds=bounds, loss="cauchy", x_scale=0.1, ftol=1e-5, max_nfev=40
+        residuals,
+        start.clip(*bounds),
+        bounds=bounds,
+        loss="cauchy",
+        x_scale=0.1,
+        ftol=1e-5,
+        max_nfev=40,
     )
     return np.asarray(fit.x)
 
 
-def slack_of(table: Turntable) -> Array:
-    return np.r_[CAMERA_SLACK, np.full(len(table.angles) - 1, ANGLE_SLACK)]
+def bounds_of(table: Turntable) -> Array:
+    """(2, N): the least and the most that a fit may make of a table's parameters."""
+    camera = CAMERA_BOUNDS + [np.log(2 * max(table.centre_px)), 0, 0, 0]
+    return np.c_[camera, table.angles[1:] + [[-ANGLE_SLACK], [ANGLE_SLACK]]]
 
 
 def _starts(frames: int, size: tuple[int, int]) -> list[Turntable]:
@@ -80,7 +89,9 @@ def _fit_even_steps(tangency: Tangency, start: Turntable, noise_px: float) -> Tu
         return _residuals(tangency, table(values), pairs, noise_px, start)
 
     return table(
-        minimise(residuals, np.r_[start.parameters[:4], 1], np.r_[CAMERA_SLACK, SWEEP_SLACK])
+        minimise(
+            residuals, np.r_[start.parameters[:4], 1], np.c_[bounds_of(start)[:, :4], SWEEP_BOUNDS]
+        )
     )
 
 
@@ -90,7 +101,7 @@ def _fit_free_steps(
     def residuals(values: Array) -> Array:
         return _residuals(tangency, start.with_parameters(values), pairs, noise_px, start)
 
-    return start.with_parameters(minimise(residuals, start.parameters, slack_of(start)))
+    return start.with_parameters(minimise(residuals, start.parameters, bounds_of(start)))
 
 
 def _residuals(

@@ -27,10 +27,11 @@ class Matches:
     def residuals_px(self, table: Turntable) -> Array:
         """(N,): how far each match lies from its epipolar line."""
         to_rays = table.to_rays[self.frames]
-        rays = unit(np.einsum("nvij,nvj->nvi", to_rays[..., :2], self.pixels) + to_rays[..., 2])
+        rays = np.einsum("nvij,nvj->nvi", to_rays[..., :2], self.pixels) + to_rays[..., 2]
         baselines = table.centres[self.frames[:, 1]] - table.centres[self.frames[:, 0]]
-        normals = unit(np.cross(baselines, rays[:, 0]))
-        return np.sum(normals * rays[:, 1], axis=1) * table.focal_px
+        planes = np.cross(baselines, rays[:, 0])
+        slopes = np.linalg.norm(np.einsum("ni,nij->nj", planes, to_rays[:, 1, :, :2]), axis=1)
+        return np.sum(planes * rays[:, 1], axis=1) / np.maximum(slopes, 1e-12)
 
 
 def match_neighbours(

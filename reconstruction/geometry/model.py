@@ -38,7 +38,7 @@ class Mesh:
 class Patches:
     """A frame's network patches that lie on the car."""
 
-    tokens: Array  # (P, D) float16, unit length
+    tokens: Array  # (P, 2, D) float16, as in `Description`
     points: Array  # (P, 3) float32: where each patch's centre meets the car
 
 

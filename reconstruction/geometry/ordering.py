@@ -6,6 +6,7 @@ from itertools import permutations
 import numpy as np
 
 from carsite.vision.arrays import Array, unit
+from carsite.vision.description import PART
 from carsite.vision.images import resize
 from reconstruction.geometry.shots import Shot
 
@@ -31,7 +32,7 @@ def likelier_order(shots: Sequence[Shot]) -> list[int] | None:
 
 
 def _layout(shot: Shot) -> Array:
-    tokens = shot.description.patches.tokens.astype(np.float32)
+    tokens = shot.description.tokens[:, :, PART].astype(np.float32)
     rows, columns = (
         resize(np.eye(n, dtype=np.float32), (n, m))
         for n, m in zip(tokens.shape, LAYOUT_SIZE[::-1], strict=False)

@@ -9,9 +9,10 @@ import numpy as np
 
 from carsite.vision.arrays import Array, Mask
 from carsite.vision.box import Box
-from carsite.vision.description import PatchGrid, patch_grid, whole_vector
+from carsite.vision.description import Description, describe
 from carsite.vision.images import Crop, Picture, box_to_grid
 from carsite.vision.progress import reported
+from reconstruction.geometry.backdrop import clear_backdrop
 from reconstruction.geometry.frames import Frame, SequenceError
 from reconstruction.geometry.selection import listed, require_enough
 from reconstruction.geometry.silhouettes import (
@@ -26,12 +27,6 @@ from reconstruction.geometry.stages import Stages
 CAR_PX = 800  # the car's widest extent in the working crops, a little finer than photos are read
 MIN_PROBE_AGREEMENT = 0.96  # IoU of threshold and network; a crisp shadow costs more than this
 SAME_SHAPE = 0.02  # frames whose aspect ratios differ by less are resized copies
-
-
-@dataclass(frozen=True, eq=False)
-class Description:
-    vector: Array
-    patches: PatchGrid
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +64,7 @@ def prepare_shots(frames: Sequence[Frame], stages: Stages, warnings: list[str]) 
         )
         car = silhouette.tight_box
         description = stages.stored(
-            Description, (frame.digest, car), partial(_describe, picture, car)
+            Description, (frame.digest, car), partial(describe, picture, car)
         )
         shots.append(Shot(frame, picture.size, to_common[index], silhouette, crop, description))
     return shots
@@ -101,7 +96,8 @@ def _outline_all(
     if empty:
         warnings.append(f"Left out frames in which no car was found: {listed(empty)}.")
         require_enough(len(found), f"No car was found in {listed(empty)}. That leaves")
-    return found
+    kept, silhouettes = zip(*found, strict=True)
+    return list(zip(kept, clear_backdrop(kept, silhouettes), strict=True))
 
 
 def _threshold_is_right(frame: Frame, stages: Stages) -> bool:
@@ -130,12 +126,6 @@ def _by_network(frame: Frame, stages: Stages) -> Silhouette:
         raise _NoCarError
 
     return stages.stored(Silhouette, frame.digest, compute)
-
-
-def _describe(picture: Picture, car: Box) -> Description:
-    grid = patch_grid(picture, car)
-    tokens = grid.tokens.astype(np.float16)
-    return Description(whole_vector(picture, car), PatchGrid(grid.box, tokens))
 
 
 def _to_common(size: tuple[int, int], usual: tuple[int, int]) -> Array:

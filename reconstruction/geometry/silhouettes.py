@@ -9,15 +9,17 @@ import numpy as np
 from carsite.vision import networks
 from carsite.vision.arrays import Array, Image, Mask
 from carsite.vision.box import Box
-from carsite.vision.detection import find_cars
+from carsite.vision.detection import cars_at
 from carsite.vision.edges import SHADOW_LIFT
 from carsite.vision.images import Picture, resize, transform
 
+DETECTION_PX = 120_000
 MARGIN = 0.08  # of the car's extent, kept round it for context and for mending
 # Most of a car's outline is level, so height is where the network's resolution pays.
 SEGMENTER_SIZE = (512, 768)
 ROOF_SLACK = 0.12  # of the car's height: the detector's box often cuts off the roof
 LOGIT_CUT = -0.3  # at 0, SAM's masks run slightly small
+SURE_LOGIT = 3.5  # above it, no other evidence takes a pixel from the car
 FAINT_CONTRAST, CLEAR_CONTRAST = 8, 24  # grey levels from a plain background
 MIN_CRISPNESS = 0.98  # a soft shadow makes the masks at those two levels differ by more
 MAX_BORDER_CLUTTER = 0.02  # share of the border that may differ from a plain background
@@ -29,19 +31,16 @@ class Silhouette:
     mask: Mask
     source: str
     upload_size: tuple[int, int]
+    sure: Mask | None = None  # the part of a network's mask that is beyond doubt
 
     @classmethod
-    def cut_from(cls, mask: Mask, picture: Picture, source: str) -> Self:
+    def cut_from(cls, mask: Mask, picture: Picture, source: str, sure: Mask | None = None) -> Self:
         """Keep the part of a whole-picture mask that lies round the car."""
         whole = Box(0, 0, mask.shape[1], mask.shape[0])
-        near = Box(*map(round, Box.around(mask).padded(MARGIN).intersection(whole)))
-        box = Box(*(np.array(near) * np.tile(np.divide(picture.size, whole[2:]), 2)).tolist())
-        return cls(
-            box,
-            mask[int(near.top) : int(near.bottom), int(near.left) : int(near.right)],
-            source,
-            picture.size,
-        )
+        sides = np.rint(Box.around(mask).padded(MARGIN).intersection(whole)).astype(int)
+        box = Box(*(sides * np.tile(np.divide(picture.size, whole[2:]), 2)).tolist())
+        near = np.s_[sides[1] : sides[3], sides[0] : sides[2]]
+        return cls(box, mask[near], source, picture.size, None if sure is None else sure[near])
 
     @property
     def size(self) -> tuple[int, int]:
@@ -76,7 +75,7 @@ def threshold_silhouette(picture: Picture) -> Silhouette | None:
 
 def network_silhouette(picture: Picture) -> Silhouette | None:
     """SAM's mask of the largest car that DETR finds; None if there is no car."""
-    cars = find_cars(picture)
+    cars = cars_at(picture, DETECTION_PX)
     if not cars:
         return None
     car = cars[0]._replace(top=cars[0].top - ROOF_SLACK * cars[0].height)
@@ -85,13 +84,16 @@ def network_silhouette(picture: Picture) -> Silhouette | None:
     logits = _segment(
         crop.pixels, Box(*transform(crop.from_upload, np.reshape(car, (2, 2))).ravel())
     )
-    mask = np.zeros(picture.pixels.shape[:2], bool)
-    left, top, right, bottom = map(round, crop.box.scaled(mask.shape[1] / picture.size[0]))
-    region = mask[top:bottom, left:right]
-    region[:] = resize(logits, (region.shape[1], region.shape[0])) > LOGIT_CUT
+    belief = np.full(picture.pixels.shape[:2], -np.inf, np.float32)
+    left, top, right, bottom = map(round, crop.box.scaled(belief.shape[1] / picture.size[0]))
+    region = belief[top:bottom, left:right]
+    region[:] = resize(logits, (region.shape[1], region.shape[0]))
+    mask = belief > LOGIT_CUT
     if picture.alpha is not None:  # alpha may hold the shadow and lack the glass: only a hint
         mask &= solid(_closed(picture.alpha > 128))
-    return Silhouette.cut_from(solid(mask), picture, "network") if mask.any() else None
+    if not mask.any():
+        return None
+    return Silhouette.cut_from(solid(mask), picture, "network", belief > SURE_LOGIT)
 
 
 def solid(mask: Mask) -> Mask:

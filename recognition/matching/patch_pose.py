@@ -1,0 +1,81 @@
+"""A first pose from network patches that match between the photo and a frame."""
+
+import numba
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from carsite.vision.arrays import Array, unit
+from recognition.matching.pose import USUAL_NEARNESS, Pose, Pulls, improve, project
+from recognition.matching.scene import Scene
+from recognition.matching.template import Template, Templates
+
+VIEWS_TRIED = 4  # the whole vector hardly tells a car's left from its right
+VIEWS_POOLED = 3
+MIN_MATCHES = 8
+SHARPNESS = 15.0  # of the blend, by cosine, that places a match between patch centres
+FIT_SCALES_PX = np.array([120.0, 80, 60, 40, 30, 20, 20, 20])
+INLIER_PX = 20.0
+WIDEST_LENS = 0.5  # focal length in photo widths
+
+
+def pose_from_patches(scene: Scene, templates: Templates, centre: Array) -> Pose:
+    """Robust PnP with each likely frame, then with those round the best of these poses."""
+    matches: dict[Template, tuple[Array, Array]] = {}
+
+    def solve(start: Pose, views: list[Template]) -> tuple[float, Pose]:
+        matches.update({view: match_patches(scene, view) for view in views if view not in matches})
+        points, pixels = (
+            np.concatenate([matches[view][part] for view in views]) for part in (0, 1)
+        )
+        if len(points) < MIN_MATCHES:
+            return 0.0, start
+        pose = fit_points(start, points, pixels, FIT_SCALES_PX)
+        misses = np.linalg.norm(project(pose, points) - pixels, axis=1)
+        return float(np.exp(-((misses / INLIER_PX) ** 2)).sum()), pose
+
+    likely = templates.likest(scene.description.vector, VIEWS_TRIED)
+    solved = [solve(boxed_pose(scene, view, centre), [view]) for view in likely]
+    _, best = max(solved, key=lambda each: each[0])
+    return solve(best, templates.nearest(best.camera, VIEWS_POOLED))[1]
+
+
+def boxed_pose(scene: Scene, view: Template, centre: Array) -> Pose:
+    """The frame's own viewpoint, moved and scaled until the car fills its box in the photo."""
+    box, points = np.reshape(scene.car_box, (2, 2)), view.sparse[0]
+    plain = Pose.of(view.camera)._replace(scale=1.0, nearness=USUAL_NEARNESS)
+    scale = float(np.sqrt(np.prod(np.ptp(box, axis=0) / np.ptp(project(plain, points), axis=0))))
+    widest_px = WIDEST_LENS * max(scene.picture.size) * scene.crop.from_upload[0, 0]
+    nearness = float(min(USUAL_NEARNESS, scale / widest_px))
+    towards = unit(np.r_[box.mean(axis=0) - centre, scale / nearness])
+    R = Rotation.from_rotvec([-towards[1], towards[0], 0]).as_matrix() @ view.camera.R
+    pose = Pose(R, 0.0, 0.0, scale, nearness, float(centre[0]), float(centre[1]))
+    pixels = project(pose, points)
+    shift = (box.mean(axis=0) - (pixels.min(axis=0) + pixels.max(axis=0)) / 2) / scale
+    return pose._replace(shift_x=float(shift[0]), shift_y=float(shift[1]))
+
+
+def match_patches(scene: Scene, view: Template) -> tuple[Array, Array]:
+    """Mutual nearest neighbours, as points (N, 3) on the car and pixels (N, 2) in the photo."""
+    cosines = view.part_tokens @ scene.part_tokens.T
+    best = cosines.argmax(axis=1)
+    mutual = cosines.argmax(axis=0)[best] == np.arange(len(best))
+    cosines, best = cosines[mutual], best[mutual]
+    rows, columns = np.divmod(np.arange(cosines.shape[1]), scene.patch_pixels.shape[1])
+    around = (np.abs(rows - rows[best, None]) <= 1) & (np.abs(columns - columns[best, None]) <= 1)
+    blend = around * np.exp(SHARPNESS * cosines)
+    pixels = blend @ scene.patch_pixels.reshape(-1, 2) / blend.sum(axis=1, keepdims=True)
+    return view.patch_points[mutual], pixels
+
+
+@numba.njit(cache=True, fastmath=True)
+def fit_points(pose: Pose, points: Array, pixels: Array, scales_px: Array) -> Pose:
+    """Pull points (N, 3) onto pixels (N, 2), heeding ever fewer of those that disagree."""
+    axes = np.zeros((2 * len(points), 2))
+    axes[: len(points), 0] = 1
+    axes[len(points) :, 1] = 1
+    points, pixels = np.vstack((points, points)), np.vstack((pixels, pixels))
+    for scale_px in scales_px:
+        misses = np.sum((project(pose, points) - pixels) ** 2, axis=1)
+        pulls = Pulls(points, pixels, axes, 1 / (1 + misses / scale_px**2) ** 2)
+        pose = improve(pose, pulls, scale_px**2 / 4)
+    return pose

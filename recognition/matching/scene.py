@@ -1,0 +1,72 @@
+"""One car in a photo, prepared once for all the models that will be laid over it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carsite.vision.arrays import Array
+from carsite.vision.box import Box
+from carsite.vision.description import PART, Description, centred
+from carsite.vision.edges import Edges, find_edges
+from carsite.vision.images import Crop, Picture, size_for_area, transform
+from carsite.vision.wheels import WheelPair, find_wheel_pair
+from recognition.matching.chamfer import EdgeField
+
+CROP_AREA_PX = 170_000
+CROP_MARGIN = 0.07  # the detector's box may cut the car
+MIN_CHAIN_PX = 8
+OFF_CENTRE = 0.5  # of the car's width
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Pixels are the working crop's, unless they are said to be the photo's."""
+
+    picture: Picture
+    box: Box  # in the photo's pixels
+    description: Description
+
+    @cached_property
+    def crop(self) -> Crop:
+        around = self.box.padded(CROP_MARGIN)
+        seen = around.intersection(self.picture.box)
+        # The car keeps its scale whether or not the photo has room for the margin.
+        return self.picture.crop(seen, size_for_area(seen, CROP_AREA_PX * seen.area / around.area))
+
+    @cached_property
+    def edges(self) -> Edges:
+        return find_edges(self.crop.pixels, MIN_CHAIN_PX)
+
+    @cached_property
+    def field(self) -> EdgeField:
+        """Needs at least one edge."""
+        return EdgeField(
+            self.edges.nearest_map(self.crop.size), self.edges.points, self.edges.normals
+        )
+
+    @cached_property
+    def car_box(self) -> Box:
+        return Box(*transform(self.crop.from_upload, np.reshape(self.box, (2, 2))).ravel())
+
+    @cached_property
+    def wheels(self) -> WheelPair | None:
+        return find_wheel_pair(self.crop.pixels, self.car_box)
+
+    @cached_property
+    def patch_pixels(self) -> Array:
+        """(rows, columns, 2)"""
+        return transform(self.crop.from_upload, self.description.pixels)
+
+    @cached_property
+    def part_tokens(self) -> Array:
+        """(rows * columns, D)"""
+        return centred(np.concatenate(self.description.tokens[:, :, PART]))
+
+    @cached_property
+    def principal_points(self) -> list[Array]:
+        """The photo's centre; and the car's too if that is far off, as the photo may be a crop."""
+        middle = transform(self.crop.from_upload, (np.array(self.picture.size) - 1) / 2)
+        car = np.reshape(self.car_box, (2, 2)).mean(axis=0)
+        far_off = np.linalg.norm(car - middle) > OFF_CENTRE * self.car_box.width
+        return [middle, car] if far_off else [middle]

@@ -1,0 +1,92 @@
+"""A build's views, prepared for matching. The car's length is 1 here, whatever the build's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carsite.vision.arrays import Array, Mask, unit
+from carsite.vision.camera import Camera
+from carsite.vision.description import LOOK, PART, centred
+from reconstruction.geometry import chains
+from reconstruction.geometry.model import CurveModel, View
+
+ALIGNED_POINTS = 700  # more slow the fit and do not sharpen it
+SPOKE_RADII = 0.9  # of the rim; what lies within differs from car to car of one model
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """What one frame shows of the car."""
+
+    name: str
+    camera: Camera
+    points: Array  # (N, 3)
+    tangents: Array  # (N, 3) unit
+    bounds: Array
+    traits: Array  # (N, 3), as in `Curves`
+    part_tokens: Array  # (P, D)
+    look_tokens: Array  # (P, D)
+    patch_points: Array  # (P, 3)
+
+    @cached_property
+    def sparse(self) -> tuple[Array, Array]:
+        """The points and tangents that alignment uses."""
+        stride = len(self.points) // ALIGNED_POINTS + 1
+        return self.points[::stride].copy(), self.tangents[::stride].copy()
+
+
+class Templates:
+    """All the views of one build."""
+
+    def __init__(self, model: CurveModel) -> None:
+        self.length = model.length
+        self.rims = model.rims / model.length
+        self.signature = model.signature.astype(np.float32)
+        self._model = model
+        self._azimuths = np.array([view.camera.azimuth_deg for view in model.views])
+        self._prepared: dict[int, Template] = {}
+
+    def __getitem__(self, index: int) -> Template:
+        if index not in self._prepared:
+            self._prepared[index] = _template(self._model.views[index], self._model)
+        return self._prepared[index]
+
+    def nearest(self, camera: Camera, count: int = 1) -> list[Template]:
+        """The views nearest in azimuth, nearest first."""
+        apart = np.abs((self._azimuths - camera.azimuth_deg + 180) % 360 - 180)
+        return [self[index] for index in np.argsort(apart)[:count]]
+
+    def likest(self, vector: Array, count: int) -> list[Template]:
+        """The views that look most like a car's whole vector, likest first."""
+        return [self[index] for index in np.argsort(-self.signature @ vector)[:count]]
+
+
+def _template(view: View, model: CurveModel) -> Template:
+    curves = view.curves
+    kept, bounds = chains.stretches(
+        ~_on_spokes(curves.points, view.camera, model.rims), curves.bounds, 3
+    )
+    points = curves.points[kept].astype(float) / model.length
+    return Template(
+        view.name,
+        view.camera.in_frame(np.eye(3), np.zeros(3), 1 / model.length),
+        points,
+        unit(chains.differences(points, bounds, 2)),
+        bounds,
+        curves.traits[kept].astype(float),
+        centred(view.patches.tokens[:, PART].astype(np.float32)),
+        view.patches.tokens[:, LOOK].astype(np.float32),
+        view.patches.points.astype(float) / model.length,
+    )
+
+
+def _on_spokes(points: Array, camera: Camera, rims: Array) -> Mask:
+    """Whether the ray to each point passes through the face of a wheel on the camera's side."""
+    rays, inside = points - camera.centre, np.zeros(len(points), bool)
+    for top, bottom in [*rims, *rims * [1, -1, 1]]:
+        hub, radius = (top + bottom) / 2, np.linalg.norm(top - bottom) / 2
+        if camera.centre[1] / hub[1] > 1.5:
+            crossing = camera.centre + rays * ((hub[1] - camera.centre[1]) / rays[:, 1:2])
+            inside |= np.linalg.norm(crossing - hub, axis=1) < SPOKE_RADII * radius
+    return inside
