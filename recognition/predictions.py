@@ -11,6 +11,7 @@ from carsite.vision.box import Box
 from carsite.vision.images import Picture
 from recognition.matching import answers
 from recognition.matching.answers import NO_CAR, OTHER, Answer, Method
+from recognition.matching.verifier import default_verifier
 from recognition.models import (
     Alignment,
     Candidate,
@@ -61,8 +62,6 @@ def serving_builds() -> tuple[Serving, ...]:
 
 def versions(serving: tuple[Serving, ...]) -> dict[str, str]:
     """What a prediction depends on. It is stale once either differs."""
-    from recognition.matching.verifier import default_verifier
-
     catalogue = files.digest_of(repr([each.build for each in serving]).encode())
     return {"catalogue": catalogue, "verifier": default_verifier().version}
 
