@@ -26,16 +26,6 @@ class Edges:
     strength: Array  # (N,) float32, grey levels a pixel
     bounds: Array  # (M + 1,) int32: chain i is points[bounds[i]:bounds[i + 1]]
 
-    def nearest_map(self, size: tuple[int, int]) -> Array:
-        """(height, width): the index of the edge point nearest to each pixel. Needs an edge."""
-        owner = np.full(size[::-1], -1, np.int32)
-        columns, rows = np.rint(self.points).astype(int).T
-        owner[rows, columns] = np.arange(len(rows))
-        _, labels = cv2.distanceTransformWithLabels(
-            (owner < 0).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-        )
-        return owner[owner >= 0][labels - 1]
-
 
 def gradients(image: Image, blur_px: float = BLUR_PX) -> tuple[Array, Array]:
     """The x and y gradient, at each pixel, of the colour channel that changes most."""
@@ -47,6 +37,17 @@ def find_edges(image: Image, min_chain_px: int = MIN_CHAIN_PX) -> Edges:
     following = _link(index, points, normals)
     order, bounds = _walk_chains(following, strength, min_chain_px)
     return Edges(points[order], normals[order], strength[order], bounds)
+
+
+def nearest_point_map(points: Array, size: tuple[int, int]) -> Array:
+    """(height, width): for each pixel, the index of the nearest of one or more points (N, 2)."""
+    owner = np.full(size[::-1], -1, np.int32)
+    columns, rows = np.rint(points).astype(int).T
+    owner[rows, columns] = np.arange(len(rows))
+    _, labels = cv2.distanceTransformWithLabels(
+        (owner < 0).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return owner[owner >= 0][labels - 1]
 
 
 @numba.njit(cache=True, fastmath=True)

@@ -6,11 +6,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from carsite.vision.arrays import Array
-from recognition.matching.template import Templates
+from carsite.vision.arrays import Array, unit
+from recognition.matching.telling import telling_points
+from recognition.matching.template import Template, Templates
 from reconstruction.geometry.model import CurveModel
 
 BUILDS_KEPT = 40  # at some 20 MB each
+VIEWS_KEPT = 2000
+LOOK_ALIKES = 3
+TWIN_LIKENESS = 0.95  # the same body under another name has nothing to teach
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +36,7 @@ class Catalogue:
         self._views = np.concatenate([entry.signature for entry in entries], dtype=np.float32)
         self._counts = np.array([len(entry.signature) for entry in entries])
         self._starts = np.cumsum(self._counts) - self._counts
+        self.telling = lru_cache(VIEWS_KEPT)(self._telling)
 
     @classmethod
     def of(cls, models: dict[str, CurveModel]) -> "Catalogue":
@@ -49,3 +54,14 @@ class Catalogue:
             "best view": np.maximum.reduceat(cosines, self._starts),
             "mean view": np.add.reduceat(cosines, self._starts) / self._counts,
         }
+
+    def _telling(self, entry: Entry, view: Template) -> Array:
+        """(N,): how well each of a view's points tells its model from those most like it."""
+        means = unit(np.add.reduceat(self._views, self._starts))
+        likeness = means @ means[self.entries.index(entry)]
+        others = [
+            self.entries[index]
+            for index in np.argsort(-likeness)
+            if likeness[index] < TWIN_LIKENESS and self.entries[index].model != entry.model
+        ]
+        return telling_points(view, [self.templates(other) for other in others[:LOOK_ALIKES]])

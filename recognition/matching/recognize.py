@@ -1,20 +1,28 @@
 """From a photo to answers: detection, shortlist, pose, alignment, verdict."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from carsite.vision.box import Box
+from carsite.vision.camera import Camera
 from carsite.vision.description import describe
 from carsite.vision.detection import find_cars
 from carsite.vision.images import Picture
 from recognition.matching import starts
-from recognition.matching.answers import OTHER, Answer, Candidate, Method
+from recognition.matching.answers import OTHER, UNUSABLE_VIEW, Answer, Candidate, Method
 from recognition.matching.catalogue import Catalogue
-from recognition.matching.fitting import fit_model
 from recognition.matching.overlay import alignment_of
 from recognition.matching.scene import Scene
-from recognition.matching.verifier import default_verifier
+from recognition.matching.trials import Trial, align_all, look_over
+from recognition.matching.verifier import Verifier, default_verifier
+from recognition.matching.viewpoint import could_be_a_car, shows_a_part
+
+LISTED = 10
+MOST_ALIGNED = 4
+MIN_HOPE = 0.002  # by appearance; below it, no fit would make a candidate the answer
+SURE, CLEAR_LEAD = 0.9, 0.5  # a verdict less sure, or a lead less clear, is a close call
+TELLING = 0.8
 
 
 def recognize(
@@ -24,43 +32,127 @@ def recognize(
     *,
     box: Box | None = None,
     claim: str | None = None,
+    pose: Camera | None = None,
+    verifier: Verifier | None = None,
 ) -> list[Answer]:
-    boxes = [box] if box else find_cars(picture)
+    """One answer for each car, largest first; none if there is no car.
+
+    `box` replaces the detector. `claim` names a model that must be aligned and listed. `pose` is
+    a start set by hand for the car in `box` (or the largest), in a car frame of length 1.
+    """
+    scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
+    if not scenes and shows_a_part(describe(picture, picture.box).vector):
+        return [Answer(picture.box, None, UNUSABLE_VIEW, (), close_call=False)]
+    verifier = verifier or default_verifier()
     return [
-        _answer(Scene(picture, b, describe(picture, b)), catalogue, method, claim) for b in boxes
+        identify(scene, catalogue, method, verifier, claim, None if rank else pose)
+        for rank, scene in enumerate(scenes)
     ]
 
 
-def warm_up() -> None:
-    picture = Picture.of(np.zeros((64, 64, 3), np.uint8))
-    find_cars(picture)
-    describe(picture, picture.box)
+def find_scenes(picture: Picture) -> list[Scene]:
+    scenes = [Scene(picture, box, describe(picture, box)) for box in find_cars(picture)]
+    return [scene for scene in scenes if could_be_a_car(scene.description.vector)]
 
 
-def _answer(scene: Scene, catalogue: Catalogue, method: Method, claim: str | None) -> Answer:
-    looks = catalogue.appearance(scene.description.vector)
-    found = []
-    for rank, index in enumerate(np.argsort(-looks["best view"])):
-        entry = catalogue.entries[index]
-        scores = {name: float(values[index]) for name, values in looks.items()}
-        alignment, probability = None, 0.0
-        if method == "appearance":
-            probability = float(default_verifier().regressions[method].probability(scores))
-        elif rank < 4 or method == "curves" or entry.model == claim:
-            templates = catalogue.templates(entry)
-            fit = fit_model(scene, templates, starts.QUICK)
-            assert fit
-            scores["curves"] = fit.quality
-            probability = float(default_verifier().regressions[method].probability(scores))
-            alignment = alignment_of(
-                fit, scene, templates.length, np.zeros(len(fit.view.points), bool)
-            )
-        found.append(Candidate(entry.model, entry.build, probability, scores, alignment))
-    found.sort(key=lambda c: -c.probability)
-    return Answer(
-        scene.box,
-        found[0].model if found[0].probability > 0.5 else OTHER,
-        None,
-        tuple(found[:8]),
-        False,
+def identify(
+    scene: Scene,
+    catalogue: Catalogue,
+    method: Method,
+    verifier: Verifier,
+    claim: str | None = None,
+    pose: Camera | None = None,
+) -> Answer:
+    """Name one car."""
+    if not scene.has_edges:
+        return Answer(scene.box, None, UNUSABLE_VIEW, (), close_call=False)
+    trials = _shortlist(
+        scene, catalogue, verifier, claim, len(catalogue.entries) if method == "curves" else LISTED
     )
+    chosen = _worth_aligning(trials, method, verifier, claim)
+    initialisers = {"hand": starts.by_hand(pose)} | starts.QUICK if pose else starts.QUICK
+    aligned = align_all(scene, catalogue, chosen, initialisers)
+    ranked = _ranked(aligned, [trial for trial in trials if trial not in chosen], method, verifier)
+    listed = [
+        pair for rank, pair in enumerate(ranked) if rank < LISTED or pair[1].entry.model == claim
+    ]
+    candidates = tuple(
+        _candidate(*pair, scene, catalogue, first=pair is ranked[0]) for pair in listed
+    )
+    accepted = [c.model for c in candidates if c.probability >= verifier.threshold(method, c.model)]
+    if not accepted and shows_a_part(scene.description.vector):
+        return Answer(scene.box, None, UNUSABLE_VIEW, candidates, close_call=False)
+    return Answer(
+        scene.box, accepted[0] if accepted else OTHER, None, candidates, _is_close(candidates)
+    )
+
+
+def warm_up() -> None:
+    """Load the networks, so that the first photo does not wait for them."""
+    blank = Picture.of(np.zeros((64, 64, 3), np.uint8))
+    find_cars(blank)
+    describe(blank, blank.box)
+
+
+def _shortlist(
+    scene: Scene, catalogue: Catalogue, verifier: Verifier, claim: str | None, count: int
+) -> list[Trial]:
+    """The likeliest build of each of the likeliest models, and of the claimed one."""
+    hopes = verifier.regressions["appearance"].logit(catalogue.appearance(scene.description.vector))
+    best: dict[str, int] = {}
+    for index in np.argsort(-hopes):
+        model = catalogue.entries[index].model
+        if len(best) < count or model == claim:
+            best.setdefault(model, index)
+    return look_over(scene, catalogue, list(best.values()))
+
+
+def _worth_aligning(
+    trials: list[Trial], method: Method, verifier: Verifier, claim: str | None
+) -> list[Trial]:
+    if method != "fused":
+        return trials if method == "curves" else []
+
+    def hopeful(trial: Trial) -> bool:
+        return verifier.probability("appearance", trial.entry.model, trial.scores) > MIN_HOPE
+
+    return [
+        trial
+        for rank, trial in enumerate(trials)
+        if rank == 0 or trial.entry.model == claim or (rank < MOST_ALIGNED and hopeful(trial))
+    ]
+
+
+def _ranked(
+    aligned: Sequence[Trial], unaligned: Sequence[Trial], method: Method, verifier: Verifier
+) -> list[tuple[float, Trial]]:
+    """Probabilities, best first. Unaligned trials rank below aligned ones."""
+
+    def judged(trials: Sequence[Trial], by: Method) -> list[tuple[float, Trial]]:
+        pairs = [
+            (verifier.probability(by, trial.entry.model, trial.scores), trial) for trial in trials
+        ]
+        return sorted(pairs, key=lambda pair: -pair[0])
+
+    first = judged(aligned, method)
+    ceiling = first[-1][0] if first else 1.0
+    return first + [(ceiling * hope, trial) for hope, trial in judged(unaligned, "appearance")]
+
+
+def _candidate(
+    probability: float, trial: Trial, scene: Scene, catalogue: Catalogue, first: bool
+) -> Candidate:
+    entry, fit, alignment = trial.entry, trial.fit, None
+    if fit:
+        telling = (
+            catalogue.telling(entry, fit.view) > TELLING
+            if first
+            else np.zeros(len(fit.view.points), bool)
+        )
+        alignment = alignment_of(fit, scene, catalogue.templates(entry).length, telling)
+    return Candidate(entry.model, entry.build, probability, trial.scores, alignment)
+
+
+def _is_close(candidates: Sequence[Candidate]) -> bool:
+    best, second = ([candidate.probability for candidate in candidates] + [0.0])[:2]
+    return best > 1 - SURE and (best < SURE or best - second < CLEAR_LEAD)

@@ -8,7 +8,7 @@ import numpy as np
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
 from carsite.vision.description import PART, Description, centred
-from carsite.vision.edges import Edges, find_edges
+from carsite.vision.edges import Edges, find_edges, nearest_point_map
 from carsite.vision.images import Crop, Picture, size_for_area, transform
 from carsite.vision.wheels import WheelPair, find_wheel_pair
 from recognition.matching.chamfer import EdgeField
@@ -16,6 +16,7 @@ from recognition.matching.chamfer import EdgeField
 CROP_AREA_PX = 170_000
 CROP_MARGIN = 0.07  # the detector's box may cut the car
 MIN_CHAIN_PX = 8
+MIN_EDGE_POINTS = 200
 OFF_CENTRE = 0.5  # of the car's width
 
 
@@ -38,11 +39,17 @@ class Scene:
     def edges(self) -> Edges:
         return find_edges(self.crop.pixels, MIN_CHAIN_PX)
 
+    @property
+    def has_edges(self) -> bool:
+        return len(self.edges.points) >= MIN_EDGE_POINTS
+
     @cached_property
     def field(self) -> EdgeField:
         """Needs at least one edge."""
         return EdgeField(
-            self.edges.nearest_map(self.crop.size), self.edges.points, self.edges.normals
+            nearest_point_map(self.edges.points, self.crop.size),
+            self.edges.points,
+            self.edges.normals,
         )
 
     @cached_property

@@ -14,6 +14,7 @@ from scipy.special import expit
 from carsite.vision.arrays import Array
 
 DEFAULT_FILE = Path(__file__).with_name("verifier.json")
+THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,24 @@ class Regression:
     weights: dict[str, float]
     intercept: float
 
-    def probability(self, scores: Mapping[str, Any]) -> Array:
-        logit = self.intercept + sum(weight * scores[name] for name, weight in self.weights.items())
-        return np.asarray(expit(logit))
+    def logit(self, scores: Mapping[str, Any]) -> Array:
+        """Each score is a number, or an array with one for each case."""
+        return np.asarray(
+            self.intercept + sum(w * scores[name] for name, w in self.weights.items())
+        )
 
 
 @dataclass(frozen=True)
 class Verifier:
     regressions: dict[str, Regression]  # by method
     version: str
+
+    def probability(self, method: str, model: str, scores: Mapping[str, float]) -> float:
+        return float(expit(self.regressions[method].logit(scores)))
+
+    def threshold(self, method: str, model: str) -> float:
+        """A car is "other" if no model's probability reaches that model's threshold."""
+        return THRESHOLD
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 
 from carsite.vision.arrays import Array, Image, Mask
 from carsite.vision.camera import Camera
-from carsite.vision.edges import Edges, find_edges
+from carsite.vision.edges import Edges, find_edges, nearest_point_map
 from reconstruction.geometry import chains
 from reconstruction.geometry.hull import signed_distance_px
 from reconstruction.geometry.volume import Volume
@@ -56,5 +56,5 @@ def trace_edges(image: Image, mask: Mask, camera: Camera) -> Trace:
     kinds = np.where(outside_px > OUTLINE_PX, OFF_CAR, np.where(at_border, OUTLINE, SURFACE))
     spaced = np.arange(0, len(kinds), SPACING)
     kept, bounds = chains.stretches(kinds[spaced], -(-edges.bounds // SPACING), MIN_POINTS)
-    nearest = edges.nearest_map((mask.shape[1], mask.shape[0]))
+    nearest = nearest_point_map(edges.points, (mask.shape[1], mask.shape[0]))
     return Trace(camera, edges, nearest, spaced[kept], bounds, kinds[spaced[kept]] == OUTLINE)
