@@ -122,6 +122,6 @@ def _car_json(car: Car) -> dict[str, Any]:
 
 
 def _alignment_json(alignment: Alignment | None) -> dict[str, Any]:
-    columns = ("chamfer", "orientation", "azimuth_deg", "camera", "start", "mirrored")
+    columns = ("chamfer", "orientation", "azimuth_deg", "camera", "start")
     fields = {column: alignment and getattr(alignment, column) for column in columns}
     return fields | {"frame": alignment and alignment.view.name}

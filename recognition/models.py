@@ -109,7 +109,6 @@ class Alignment(models.Model):
     camera = models.JSONField()
     azimuth_deg = models.FloatField()
     start = models.CharField(max_length=50)
-    mirrored = models.BooleanField()
     chamfer = models.FloatField()
     orientation = models.FloatField()
     strokes = models.JSONField()  # [fit, telling, SVG path data], for the candidates shown

@@ -176,7 +176,6 @@ def _store_alignments(
             camera=alignment.camera.to_json(),
             azimuth_deg=alignment.camera.azimuth_deg,
             start=alignment.start,
-            mirrored=alignment.mirrored,
             chamfer=alignment.chamfer,
             orientation=alignment.orientation,
             strokes=_packed(alignment.strokes, tolerance_px)

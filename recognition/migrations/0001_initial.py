@@ -56,7 +56,6 @@ class Migration(migrations.Migration):
                 ("camera", models.JSONField()),
                 ("azimuth_deg", models.FloatField()),
                 ("start", models.CharField(max_length=50)),
-                ("mirrored", models.BooleanField()),
                 ("chamfer", models.FloatField()),
                 ("orientation", models.FloatField()),
                 ("strokes", models.JSONField()),

@@ -33,7 +33,15 @@ class ToyMatcher:
             Stroke(np.array([[10.0, 20], [30, 20], [50, 20]]), 0.9, True),
             Stroke(np.array([[10.0, 40], [50, 45]]), 0.1, False),
         )
-        alignment = Alignment(view.camera, view.name, "patches", False, 1.9, 0.3, strokes)
+        alignment = Alignment(
+            camera=view.camera,
+            frame=view.name,
+            start="patches",
+            mirrored=False,
+            chamfer=1.9,
+            orientation=0.3,
+            strokes=strokes,
+        )
         probability = self.probabilities.get(entry.model, 0.01)
         return Candidate(entry.model, entry.build, probability, {"curves": 1.5}, alignment)
 
