@@ -66,7 +66,7 @@ def identify(
     """Name one car."""
     if not scene.has_edges:
         return Answer(scene.box, None, UNUSABLE_VIEW, (), close_call=False)
-    trials = _shortlist(
+    trials = shortlist(
         scene, catalogue, verifier, claim, len(catalogue.entries) if method == "curves" else LISTED
     )
     chosen = _worth_aligning(trials, method, verifier, claim)
@@ -94,7 +94,7 @@ def warm_up() -> None:
     describe(blank, blank.box)
 
 
-def _shortlist(
+def shortlist(
     scene: Scene, catalogue: Catalogue, verifier: Verifier, claim: str | None, count: int
 ) -> list[Trial]:
     """The likeliest build of each of the likeliest models, and of the claimed one."""
