@@ -20,7 +20,7 @@ MARGIN_KERNEL = np.ones((5, 5), np.uint8)
 
 
 def clear_backdrop(frames: Sequence[Frame], silhouettes: Sequence[Silhouette]) -> list[Silhouette]:
-    """Take from each network mask the doubtful pixels that look just as they do with no car there."""
+    """Take from each network mask the doubtful pixels that look as they do with no car there."""
     if all(silhouette.sure is None for silhouette in silhouettes):
         return list(silhouettes)
     shares = np.array([np.divide(s.box, np.tile(s.upload_size, 2)) for s in silhouettes])

@@ -1,28 +1,28 @@
 """From the frames of one turn to a curve model."""
 
 from collections.abc import MutableMapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from carsite.vision.arrays import Array, Mask
+from carsite.vision.arrays import Mask
 from carsite.vision.camera import Camera
 from carsite.vision.images import transform
 from carsite.vision.progress import Progress, reported, silent
 from carsite.vision.weights import EMBEDDER
-from reconstruction.geometry.calibration import Calibration, calibrate
+from reconstruction.geometry.calibration import Calibration
 from reconstruction.geometry.car_frame import CarFrame, facing_forward, place_car
-from reconstruction.geometry.checks import GOOD_MISFIT, check_frames, check_turn
-from reconstruction.geometry.curves import Reconstruction, ViewCurves, reconstruct_curves
+from reconstruction.geometry.checks import check_frames, check_turn
+from reconstruction.geometry.curves import ViewCurves, reconstruct_curves
 from reconstruction.geometry.frames import Frame
 from reconstruction.geometry.hull import carve_hull
 from reconstruction.geometry.model import CurveModel, FrameQuality, Patches, Quality, RealSize, View
-from reconstruction.geometry.ordering import likelier_order
-from reconstruction.geometry.real_size import in_real_size
-from reconstruction.geometry.selection import listed, select_frames
+from reconstruction.geometry.ordering import calibrate_in_order
+from reconstruction.geometry.real_size import fitted_to_curves, in_real_size
+from reconstruction.geometry.selection import select_frames
 from reconstruction.geometry.shots import Shot, prepare_shots
-from reconstruction.geometry.silhouettes import iou, resize_mask
+from reconstruction.geometry.silhouettes import iou
 from reconstruction.geometry.stages import Stages
+from reconstruction.geometry.strangers import of_one_car
 from reconstruction.geometry.tracing import trace_edges
 from reconstruction.geometry.volume import Volume
 
@@ -35,7 +35,7 @@ def build_curve_model(
     report: Progress = silent,
     *,
     store: MutableMapping[str, bytes] | None = None,
-    size: RealSize = RealSize(),  # noqa: B008
+    size: RealSize = RealSize(),
     flip_front: bool = False,
 ) -> CurveModel:
     """Reconstruct one car's view-based 3D curves (Ramnath et al., section 3).
@@ -44,7 +44,7 @@ def build_curve_model(
     """
     stages, warnings = Stages(report, store), list[str]()
     shots = prepare_shots(select_frames(frames, warnings), stages, warnings)
-    shots, calibration = _calibrate_in_order(shots, stages, warnings)
+    shots, calibration = calibrate_in_order(of_one_car(shots, warnings), stages, warnings)
     check_turn(shots, calibration, warnings)
 
     stages.report("hull", 0, len(shots))
@@ -67,32 +67,7 @@ def build_curve_model(
         networks={EMBEDDER.repo: EMBEDDER.revision},
         quality=_quality(shots, views, calibration, stages, warnings),
     )
-    return in_real_size(model, size)
-
-
-def _calibrate_in_order(
-    shots: list[Shot], stages: Stages, warnings: list[str]
-) -> tuple[list[Shot], Calibration]:
-    """Calibrate in the given order and, if the frames' looks suggest another, in that one too."""
-
-    def calibrated(order: list[Shot]) -> Calibration:
-        inputs = [(shot.frame.digest, shot.silhouette.box, shot.silhouette.mask) for shot in order]
-        return stages.stored(Calibration, inputs, lambda: calibrate(order))
-
-    stages.report("calibration", 0, 1)
-    given = calibrated(shots)
-    if (order := likelier_order(shots)) is None:
-        return shots, given
-    reordered = [shots[index] for index in order]
-    other = calibrated(reordered)
-    if (
-        other.match_agreement.mean() <= given.match_agreement.mean()
-        or other.misfit > given.misfit * 1.2
-    ):
-        return shots, given
-    names = [shot.frame.name for shot in reordered]
-    warnings.append(f"The frames were out of order, and were used as {listed(names, len(names))}.")
-    return reordered, other
+    return in_real_size(fitted_to_curves(model), size)
 
 
 def _car_cameras(

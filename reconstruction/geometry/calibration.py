@@ -10,7 +10,7 @@ from carsite.vision.box import Box
 from carsite.vision.camera import UP
 from carsite.vision.images import transform
 from carsite.vision.wheels import WheelPair, find_wheel_pair
-from reconstruction.geometry.circle_fit import FINE_NOISE, fit_circle, minimise, bounds_of
+from reconstruction.geometry.circle_fit import FINE_NOISE, bounds_of, fit_circle, minimise
 from reconstruction.geometry.matches import Matches, match_neighbours
 from reconstruction.geometry.model import FocalEstimate
 from reconstruction.geometry.rims import Rims, locate_rims
@@ -33,7 +33,6 @@ class Calibration:
     extent_px: float  # the car's widest
     tangency_px: float
     frame_tangency_px: Array  # (V,)
-    match_agreement: Array  # (V,) share of the matches from each frame to the next that fit
     ground_z: float
     rims: Array  # (W, 2, 3)
     estimates: tuple[FocalEstimate, ...]
@@ -62,7 +61,6 @@ def calibrate(shots: Sequence[Shot]) -> Calibration:
 
     pairs = tangency.usable_pairs(table)
     misses = np.abs(tangency.residuals_px(table, pairs))
-    fitting = np.abs(matches.residuals_px(table)) < MATCH_GATE * noise_px
     frames = range(len(shots))
     estimates = from_wheels, _estimate("silhouettes", rough), _estimate("joint", table)
     return Calibration(
@@ -70,7 +68,6 @@ def calibrate(shots: Sequence[Shot]) -> Calibration:
         extent_px,
         _median(misses),
         np.array([_median(misses[(pairs == frame).any(axis=1)]) for frame in frames]),
-        np.array([_share(fitting[matches.frames[:, 0] == frame]) for frame in frames]),
         _ground_z(tangency.frontier_points(table, pairs)),
         locate_rims(table.cameras, wheels).points,
         tuple(estimate for estimate in estimates if estimate),
@@ -128,7 +125,7 @@ def _with_round_rims(table: Turntable, wheels: Sequence[WheelPair | None]) -> Tu
 
 
 def _squash(table: Turntable, frame: int, pair: WheelPair) -> tuple[float, float]:
-    """The rims' height over their width in the plane of both, and how squarely that plane faces us."""
+    """The rims' height over their width in their own plane, and how squarely it faces us."""
     camera = table.cameras[frame]
     rays = camera.rays(pair.points)
     hubs = unit(rays.sum(axis=1)) / np.linalg.norm(rays[:, 0] - rays[:, 1], axis=1, keepdims=True)
@@ -160,7 +157,3 @@ def _estimate(source: str, table: Turntable) -> FocalEstimate:
 
 def _median(values: Array) -> float:
     return float(np.median(values)) if values.size else np.inf
-
-
-def _share(flags: Array) -> float:
-    return float(flags.sum() / max(len(flags), 1))

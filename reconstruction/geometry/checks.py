@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from reconstruction.geometry.calibration import Calibration
 from reconstruction.geometry.frames import SequenceError, WalkAroundError
 from reconstruction.geometry.model import FrameQuality
 from reconstruction.geometry.selection import listed
 from reconstruction.geometry.shots import Shot
+from reconstruction.geometry.strangers import split_by_looks
 
 GOOD_MISFIT = 0.002  # tangency residual as a share of the car's extent
 MAX_MISFIT = 0.004
@@ -20,6 +19,8 @@ MIN_CURVES_KEPT = 0.2
 
 def check_turn(shots: Sequence[Shot], calibration: Calibration, warnings: list[str]) -> None:
     gap_deg = calibration.table.widest_gap_deg
+    if calibration.misfit > GOOD_MISFIT and (split := split_by_looks(shots)).suspect:
+        raise split.error()
     if calibration.misfit > MAX_MISFIT:
         raise WalkAroundError(
             "The camera does not keep to one circle round the car, as in a hand-held walk-around. "

@@ -62,8 +62,8 @@ def minimise(residuals: Callable[[Array], Array], start: Array, bounds: Array) -
 
 def bounds_of(table: Turntable) -> Array:
     """(2, N): the least and the most that a fit may make of a table's parameters."""
-    camera = CAMERA_BOUNDS + [np.log(2 * max(table.centre_px)), 0, 0, 0]
-    return np.c_[camera, table.angles[1:] + [[-ANGLE_SLACK], [ANGLE_SLACK]]]
+    camera = CAMERA_BOUNDS + np.array([np.log(2 * max(table.centre_px)), 0, 0, 0])
+    return np.c_[camera, table.angles[1:] + np.array([[-ANGLE_SLACK], [ANGLE_SLACK]])]
 
 
 def _starts(frames: int, size: tuple[int, int]) -> list[Turntable]:

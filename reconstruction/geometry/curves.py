@@ -26,7 +26,8 @@ ANCHORS_HEARD = 40
 ANCHOR_QUANTILE = 0.4  # false anchors lie too deep, behind the glass or the paint
 ANCHOR_REACH = 0.08  # car lengths
 INSET_STRIDE = 4  # voxels
-PASS_RADIUS = 3  # points on each side that vote on the three-view test
+# The three-view test is a vote along the curve: points on each side, and the share that must pass.
+NEAR_VOTE, WIDE_VOTE = (6, 0.4), (30, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,11 @@ def _drawn_in(hull: Volume, anchors: Array) -> Volume:
 
 def _consistent(trace: Trace, depths: Depths) -> Curves:
     """The stretches that pass the three-view test. The outline has no match, and stays."""
-    passed = chains.running_mean(depths.passed, trace.bounds, PASS_RADIUS) > 0.5
+    votes = [
+        chains.running_mean(depths.passed, trace.bounds, n) > least
+        for n, least in (NEAR_VOTE, WIDE_VOTE)
+    ]
+    passed = votes[0] & votes[1]
     kept, bounds = chains.stretches(passed | trace.on_outline, trace.bounds, MIN_POINTS)
     traits = np.c_[trace.edges.strength[trace.chosen], depths.support, trace.on_outline]
     points = trace.points(depths.ranges)[kept].astype(np.float32)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
-
 from carsite.vision.arrays import Mask
 from carsite.vision.images import Picture
 

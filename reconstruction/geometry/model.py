@@ -24,6 +24,10 @@ class Curves:
         points = np.concatenate([np.empty((0, 3)), *polylines]).astype(np.float32)
         return cls(points, np.cumsum([0, *map(len, polylines)], dtype=np.int32))
 
+    @property
+    def on_outline(self) -> Mask:
+        return np.zeros(len(self.points), bool) if self.traits is None else self.traits[:, 2] > 0
+
     def __iter__(self) -> Iterator[Array]:
         return (self.points[a:b] for a, b in zip(self.bounds, self.bounds[1:], strict=False))
 

@@ -33,7 +33,7 @@ def select_frames(frames: Sequence[Frame], warnings: list[str]) -> list[Frame]:
 def require_enough(count: int, lead_in: str) -> None:
     if count < MIN_FRAMES:
         raise SequenceError(
-            f"{lead_in} too few frames: {count}. Upload at least {MIN_FRAMES}, spread over one turn."
+            f"{lead_in} too few frames: {count}. Upload {MIN_FRAMES} or more, over one full turn."
         )
 
 

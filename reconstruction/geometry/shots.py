@@ -10,7 +10,7 @@ import numpy as np
 from carsite.vision.arrays import Array, Mask
 from carsite.vision.box import Box
 from carsite.vision.description import Description, describe
-from carsite.vision.images import Crop, Picture, box_to_grid
+from carsite.vision.images import Crop, box_to_grid
 from carsite.vision.progress import reported
 from reconstruction.geometry.backdrop import clear_backdrop
 from reconstruction.geometry.frames import Frame, SequenceError
@@ -84,7 +84,8 @@ def _outline_all(
     stages.report("silhouettes", 0, len(frames))
     unmasked = [frame for frame in frames if frame.mask is None]
     probes = unmasked[:: len(unmasked) // 3 + 1]
-    plain = all(_threshold_is_right(frame, stages) for frame in probes)
+    verdicts = {_threshold_is_right(frame, stages) for frame in probes}
+    plain = True in verdicts and False not in verdicts
     found, empty = [], []
     for frame in reported("silhouettes", frames, stages.report):
         try:
@@ -100,7 +101,8 @@ def _outline_all(
     return list(zip(kept, clear_backdrop(kept, silhouettes), strict=True))
 
 
-def _threshold_is_right(frame: Frame, stages: Stages) -> bool:
+def _threshold_is_right(frame: Frame, stages: Stages) -> bool | None:
+    """None where the network finds no car to compare with."""
     picture = frame.load()
     simple = threshold_silhouette(picture)
     try:
@@ -108,7 +110,7 @@ def _threshold_is_right(frame: Frame, stages: Stages) -> bool:
             iou(simple.whole(), _by_network(frame, stages).whole()) >= MIN_PROBE_AGREEMENT
         )
     except _NoCarError:
-        return False
+        return None
 
 
 def _outline(frame: Frame, plain: bool, stages: Stages) -> Silhouette:

@@ -13,7 +13,7 @@ from reconstruction.geometry.tracing import Trace
 MATCH_PX = 1.8  # the paper's τd, across the edge
 MATCH_SINE = 0.45  # 27° between the expected and the found direction
 MAX_GAP_PX = 2.5  # along the edge, past its end
-ONE_SIDED_COST = 0.3  # of two neighbours on one side, against one on each
+ONE_SIDED_COST = 0.4  # two neighbours on one side must match better than one on each
 SUPPORT_WEIGHT = 0.25  # each further view that agrees makes a depth likelier
 STEP_COST = 0.8  # of moving one depth sample between neighbouring points
 STIFFNESS = 30.0
@@ -40,9 +40,9 @@ def find_depths(
     path = offsets[chains.cheapest_path(total + prior, trace.bounds, STEP_COST)]
     found = start + chains.smooth(path, np.ones(len(path)), trace.bounds, STIFFNESS)
     ranges, grip = _triangulate(trace, neighbours, found)
-    matched = [_match(trace, other, ranges, np.zeros(1))[0][:, 0] < 1 for other in neighbours]
-    passed = np.any([matched[a] & matched[b] for a, b, _ in TRIPLES], axis=0)
-    return Depths(ranges, np.sum(matched, axis=0), passed, grip)
+    left = np.array([_match(trace, other, ranges, np.zeros(1))[0][:, 0] for other in neighbours])
+    passed = np.any([np.maximum(left[a], left[b]) < 1 - extra for a, b, extra in TRIPLES], axis=0)
+    return Depths(ranges, np.sum(left < 1, axis=0), passed, grip)
 
 
 def _best_triple(costs: Sequence[Array]) -> Array:

@@ -23,7 +23,7 @@ class Turntable:
     aspect: float = 1.0
 
     @cached_property
-    def K(self) -> Array:  # noqa: N802
+    def K(self) -> Array:
         return intrinsics(self.focal_px, self.centre_px, self.aspect)
 
     @cached_property
