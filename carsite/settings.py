@@ -26,12 +26,14 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "ninja",  # for its copy of Swagger UI, which it would otherwise fetch from a CDN
     "carsite",
     "carsite.accounts",
     "carsite.jobs",
     "carsite.dashboard",
     "reconstruction",
     "recognition",
+    "recognition.studies",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -1,11 +1,14 @@
 from django.urls import include, path
 
+from carsite.dashboard.api import root as api
 from carsite.health import health
 
 urlpatterns = [
     path("health", health, name="health"),
     path("accounts/", include("carsite.accounts.urls")),
+    path("api/", api.urls),
     path("jobs/", include("carsite.jobs.urls")),
+    path("studies/", include("recognition.studies.urls")),
     path("", include("carsite.dashboard.urls")),
     path("", include("reconstruction.urls")),
     path("", include("recognition.urls")),

@@ -23,3 +23,5 @@ class BoxForm(forms.Form):
 class PhotoForm(forms.Form):
     batch = forms.SlugField(required=False, max_length=64)  # shared by photos dropped together
     claim = forms.CharField(required=False, max_length=200)
+    path = forms.CharField(required=False, max_length=4096)  # within the folder that was dropped
+    by_folder = forms.BooleanField(required=False)  # each folder is a listing

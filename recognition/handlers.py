@@ -1,5 +1,7 @@
 """What workers run."""
 
+from django.db.models import QuerySet
+
 from carsite.jobs.runner import JobError, Run
 from carsite.vision.images import ImageError
 from carsite.vision.progress import reported
@@ -30,5 +32,13 @@ def recognize_photo(run: Run) -> None:
 
 
 def rerun_stale(run: Run) -> None:
-    for photo in reported("queueing photos", list(services.stale_photos()), run.report):
-        services.request_recognition(photo, batch=f"stale-{run.job_id}")
+    _queue(services.stale_photos(), f"stale-{run.job_id}", run)
+
+
+def check_claims(run: Run) -> None:
+    _queue(services.unchecked_claims(), f"claims-{run.job_id}", run)
+
+
+def _queue(photos: QuerySet[Photo], batch: str, run: Run) -> None:
+    for photo in reported("queueing photos", list(photos), run.report):
+        services.request_recognition(photo, batch)

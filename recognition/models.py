@@ -10,9 +10,10 @@ from carsite.jobs.models import Job
 from carsite.vision.box import Box
 from recognition.matching.answers import OTHER, Method
 from reconstruction.models import Build, CarModel, Deletable, View
-from reconstruction.pictures import StoredPicture, view_box
+from reconstruction.stored import FILE_NAME_LENGTH, StoredPicture, view_box
 
 METHODS: tuple[Method, ...] = get_args(Method)
+LISTING_NAME_LENGTH = 200
 CROP_MARGIN = 0.08
 GOOD_FIT, FAIR_FIT = 0.66, 0.33  # shares of a stroke that lie on the photo's edges
 
@@ -66,6 +67,37 @@ class Photo(Deletable, StoredPicture):
     @property
     def label(self) -> str | None:
         return _label(self.label_model, self.label_other)
+
+
+class Arrival(models.Model):
+    """A path under which a photo was uploaded. One file may come under several."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="arrivals")
+    path = models.CharField(max_length=FILE_NAME_LENGTH)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("photo", "path", name="one_arrival_a_path")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Listing(models.Model):
+    """Photos that should show one car. A stock photo may be in many listings."""
+
+    name = models.CharField(max_length=LISTING_NAME_LENGTH)
+    key = models.CharField(max_length=LISTING_NAME_LENGTH, unique=True)
+    claim = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="+")
+    photos = models.ManyToManyField(Photo, related_name="listings")
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("recognition:listing", args=[self.pk])
 
 
 class DrawnBox(models.Model):
@@ -138,6 +170,8 @@ class Prediction(models.Model):
     other = models.BooleanField()
     error = models.CharField(max_length=100, blank=True)
     close_call = models.BooleanField()
+    probability = models.FloatField(null=True)  # the best candidate's
+    margin = models.FloatField(null=True)  # from the likeliest label to the next, "other" included
     claim = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="+")
     verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
 

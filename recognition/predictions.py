@@ -11,16 +11,9 @@ from carsite.vision.box import Box
 from carsite.vision.images import Picture
 from recognition.matching import answers
 from recognition.matching.answers import NO_CAR, OTHER, Answer, Method
-from recognition.matching.verifier import default_verifier
-from recognition.models import (
-    Alignment,
-    Candidate,
-    Detection,
-    DrawnBox,
-    Photo,
-    Prediction,
-    Verdict,
-)
+from recognition.models import Alignment, Candidate, Detection, DrawnBox, Photo, Prediction
+from recognition.studies.verifiers import active_verifier
+from recognition.verdicts import Vote, judge_claim
 from reconstruction import files
 from reconstruction.builds import load_build
 from reconstruction.geometry.archive import load_signature
@@ -32,7 +25,6 @@ if TYPE_CHECKING:
 
 DRAWN_CANDIDATES = 3  # strokes are bulky, so only these and a claimed model keep theirs
 SAME_CAR_IOU = 0.5
-LIKELY = 0.5  # a claim this probable is not refuted by a twin that scores higher
 STROKE_TOLERANCE = 0.0006  # of the car's width: under a pixel on any screen
 
 
@@ -53,6 +45,7 @@ class Serving(NamedTuple):
 class Findings:
     cars: list[tuple[DrawnBox | None, Answer]]
     serving: tuple[Serving, ...]
+    verifier: str  # its version
 
 
 def serving_builds() -> tuple[Serving, ...]:
@@ -60,14 +53,14 @@ def serving_builds() -> tuple[Serving, ...]:
     return tuple(map(Serving._make, Build.objects.serving().order_by("pk").values_list(*columns)))
 
 
-def versions(serving: tuple[Serving, ...]) -> dict[str, str]:
+def versions(serving: tuple[Serving, ...], verifier: str = "") -> dict[str, str]:
     """What a prediction depends on. It is stale once either differs."""
     catalogue = files.digest_of(repr([each.build for each in serving]).encode())
-    return {"catalogue": catalogue, "verifier": default_verifier().version}
+    return {"catalogue": catalogue, "verifier": verifier or active_verifier().version}
 
 
 @lru_cache(maxsize=1)
-def _catalogue(serving: tuple[Serving, ...]) -> "Catalogue":
+def catalogue_of(serving: tuple[Serving, ...]) -> "Catalogue":
     from recognition.matching.catalogue import Catalogue, Entry
 
     return Catalogue(
@@ -93,15 +86,18 @@ def find_cars(photo: Photo, picture: Picture) -> Findings:
     serving = serving_builds()
     if not serving:
         raise NoModelsError
-    claim = _claimed_name(photo, serving)
-    look = partial(recognize, picture, _catalogue(serving), cast(Method, photo.method), claim=claim)
+    claim, verifier = _claimed_name(photo, serving), active_verifier()
+    method = cast(Method, photo.method)
+    look = partial(
+        recognize, picture, catalogue_of(serving), method, claim=claim, verifier=verifier
+    )
     drawn = [(row, car) for row in photo.drawn_boxes.all() for car in look(box=Box(*row.box))]
     detected = [
         (None, car)
         for car in look()
         if all(car.box.iou(known.box) < SAME_CAR_IOU for _, known in drawn)
     ]
-    return Findings([*drawn, *detected], serving)
+    return Findings([*drawn, *detected], serving, verifier.version)
 
 
 @transaction.atomic
@@ -112,7 +108,7 @@ def store_findings(photo: Photo, findings: Findings) -> None:
         _store_answer(
             photo.detections.create(rank=rank, box=list(map(float, answer.box)), drawn=drawn),
             answer,
-            findings.serving,
+            findings,
         )
         for rank, (drawn, answer) in enumerate(findings.cars)
     ]
@@ -120,9 +116,10 @@ def store_findings(photo: Photo, findings: Findings) -> None:
     photo.save(update_fields=["answer", "error"])
 
 
-def _store_answer(detection: Detection, answer: Answer, serving: tuple[Serving, ...]) -> Prediction:
-    photo = detection.photo
+def _store_answer(detection: Detection, answer: Answer, findings: Findings) -> Prediction:
+    photo, serving = detection.photo, findings.serving
     claim = _claimed_name(photo, serving)
+    vote = Vote(answer.label, {each.model: each.probability for each in answer.candidates})
     prediction = Prediction.objects.create(
         detection=detection,
         method=photo.method,
@@ -130,9 +127,11 @@ def _store_answer(detection: Detection, answer: Answer, serving: tuple[Serving, 
         other=answer.label == OTHER,
         error=answer.error or "",
         close_call=answer.close_call,
+        probability=answer.candidates[0].probability if answer.candidates else None,
+        margin=vote.margin if vote.label else None,
         claim_id=photo.claim_id if claim else None,
-        verdict=judge_claim(answer, claim) if claim else "",
-        **versions(serving),
+        verdict=judge_claim(vote, claim) if claim else "",
+        **versions(serving, findings.verifier),
     )
     alignments = _store_alignments(detection, answer.candidates, claim)
     Candidate.objects.bulk_create(
@@ -147,13 +146,6 @@ def _store_answer(detection: Detection, answer: Answer, serving: tuple[Serving, 
         for rank, candidate in enumerate(answer.candidates)
     )
     return prediction
-
-
-def judge_claim(answer: Answer, claim: str) -> Verdict:
-    if answer.label == claim:
-        return Verdict.MATCH
-    likely = any(each.model == claim and each.probability >= LIKELY for each in answer.candidates)
-    return Verdict.UNSURE if likely or answer.label is None else Verdict.MISMATCH
 
 
 def _store_alignments(

@@ -1,35 +1,42 @@
 """What pages and commands do with photos."""
 
+import time
 from io import BytesIO
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from carsite.jobs import services as jobs
-from carsite.jobs.models import ACTIVE, RETRIABLE, Job, Queue
+from carsite.jobs.models import ACTIVE, RETRIABLE, Job, Queue, State
 from carsite.vision.box import Box
 from carsite.vision.images import Picture, decode_image
 from recognition import predictions
 from recognition.matching.answers import OTHER, Method
 from recognition.models import Photo
 from reconstruction import files, names
+from reconstruction.geometry.file_names import path_of
 from reconstruction.models import Build, CarModel
 from reconstruction.pictures import storable_name
 from reconstruction.services import find_model
 
 RECOGNISE_HANDLER = "recognition.handlers.recognize_photo"
 RERUN_HANDLER = "recognition.handlers.rerun_stale"
+CLAIMS_HANDLER = "recognition.handlers.check_claims"
+HANDLERS = (RECOGNISE_HANDLER, RERUN_HANDLER, CLAIMS_HANDLER)
+ANSWER_POLL_S = 0.01
 MIN_BOX_PX = 16  # a smaller box is a slip of the hand
 
 
 def add_photo(
-    name: str, data: bytes, method: Method = "fused", claim: CarModel | None = None
+    path: str, data: bytes, method: Method = "fused", claim: CarModel | None = None
 ) -> tuple[Photo, Picture]:
     """Store a photo, or raise ImageError. A file that is known keeps its label and its boxes."""
     picture, digest = decode_image(BytesIO(data)), files.digest_of(data)
+    name = path_of(path).name or path
     photo = Photo.objects.filter(digest=digest).first() or _new_photo(name, data, digest, picture)
+    photo.arrivals.get_or_create(path=storable_name(path))
     asked = method, claim.pk if claim else photo.claim_id
     if asked != (photo.method, photo.claim_id):
         photo.method, photo.claim_id = asked
@@ -76,6 +83,14 @@ def request_recognition(photo: Photo, batch: str = "") -> None:
     photo.save(update_fields=["job"])
 
 
+def await_answer(photo: Photo, patience_s: float) -> Photo:
+    """The photo afresh, once its job has ended or the time is up."""
+    deadline, rows = time.monotonic() + patience_s, Photo.with_deleted.filter(pk=photo.pk)
+    while rows.filter(job__state__in=ACTIVE).exists() and time.monotonic() < deadline:
+        time.sleep(ANSWER_POLL_S)
+    return rows.select_related("job").get()
+
+
 @transaction.atomic
 def rerun(photo: Photo, method: Method) -> None:
     photo.method = method
@@ -112,12 +127,36 @@ def request_rerun() -> None:
         jobs.enqueue(RERUN_HANDLER, 0, title="Queue the stale photos", queue=Queue.BATCH)
 
 
+def unchecked_claims() -> QuerySet[Photo]:
+    """Photos whose claim has changed since their answer, or since their running job read it."""
+    same = Q(claim=F("answer__claim")) | Q(claim=None, answer__claim=None)
+    checked = Photo.objects.filter(same | Q(job__state=State.QUEUED) | ~Q(error=""))
+    return Photo.objects.exclude(pk__in=checked)
+
+
+@transaction.atomic
+def request_claim_checks() -> None:
+    """A worker queues the photos, as there may be thousands."""
+    if not Job.objects.filter(handler=CLAIMS_HANDLER, state=State.QUEUED).exists():
+        jobs.enqueue(CLAIMS_HANDLER, 0, title="Queue the new claims", queue=Queue.BATCH)
+
+
+def label_named(label: str) -> str:
+    """A label as the site spells it."""
+    key = names.name_key(label)
+    return key if key in ("", OTHER) else _known_model(label).name
+
+
 def set_label(photo: Photo, label: str) -> None:
+    label_photos(Photo.objects.filter(pk=photo.pk), label)
+    photo.refresh_from_db(fields=["label_model", "label_other"])
+
+
+def label_photos(photos: QuerySet[Photo], label: str) -> int:
     """`label` is a model's name, "other", or blank for none."""
-    other = names.name_key(label) == OTHER
-    photo.label_model = _known_model(label) if label.strip() and not other else None
-    photo.label_other = other
-    photo.save(update_fields=["label_model", "label_other"])
+    key = names.name_key(label)
+    car_model = None if key in ("", OTHER) else _known_model(label)
+    return photos.update(label_model=car_model, label_other=key == OTHER)
 
 
 def claimable(name: str) -> CarModel:
@@ -156,10 +195,14 @@ def erase_last_box(photo: Photo) -> None:
         request_recognition(photo)
 
 
-@transaction.atomic
 def delete_photo(photo: Photo) -> None:
-    _cancel_job(photo)
-    Photo.objects.filter(pk=photo.pk).update(deleted_at=timezone.now())
+    delete_photos(Photo.objects.filter(pk=photo.pk))
+
+
+@transaction.atomic
+def delete_photos(photos: QuerySet[Photo]) -> int:
+    jobs.cancel_all(Job.objects.filter(handler=RECOGNISE_HANDLER, subject__in=photos.values("pk")))
+    return photos.update(deleted_at=timezone.now())
 
 
 def purge_deleted() -> None:

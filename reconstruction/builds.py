@@ -1,5 +1,6 @@
 """Runs the pipeline on a stored sequence, and stores what it makes."""
 
+import posixpath
 from collections.abc import Callable, Iterator, MutableMapping
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from uuid import uuid4
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Exists, ManyToOneRel, Max, OuterRef, Subquery
 
 from carsite.vision.arrays import Mask
 from carsite.vision.images import ImageError, Picture
@@ -23,6 +24,7 @@ from reconstruction.models import Build, Frame, Sequence, View
 from reconstruction.pictures import to_jpeg
 from reconstruction.scene import pack_scene
 
+BUILDS_KEPT = 2  # of each sequence: a running job may still be using the one before the newest
 THUMBNAIL_SIDE_PX = 640
 THUMBNAIL_AZIMUTH_DEG = 40  # the three-quarter view, which shows both face and flank
 THUMBNAIL_MARGIN = 0.1
@@ -111,6 +113,21 @@ def publish(draft: Draft) -> Build:
     View.objects.bulk_create(draft.views)
     Sequence.with_deleted.filter(pk=build.sequence_id).update(build=build)
     return build
+
+
+def free_unused_builds() -> None:
+    """Delete the old builds that no row of any app refers to, with their files."""
+    newest = Build.objects.filter(sequence=OuterRef("sequence")).order_by("-number")
+    unused = Build.objects.filter(number__lte=Subquery(newest.values("number")[:1]) - BUILDS_KEPT)
+    for link in Build._meta.get_fields(include_hidden=True):
+        if isinstance(link, ManyToOneRel) and link.related_model is not View:
+            users = link.field.model._base_manager.filter(**{link.field.name: OuterRef("pk")})
+            unused = unused.exclude(Exists(users))
+    with transaction.atomic():
+        freed = dict(unused.values_list("pk", "archive"))
+        Build.objects.filter(pk__in=freed).delete()
+    for archive in freed.values():
+        files.delete_folder(posixpath.dirname(archive))
 
 
 def load_build(archive: str) -> CurveModel:

@@ -6,6 +6,7 @@
 import json
 import zlib
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -194,9 +195,10 @@ def _store(car_model: CarModel, bundled: BundledSequence) -> Sequence:
         if not frames[mask.frame].masks.filter(digest=files.digest_of(mask.data)).exists():
             services.add_mask(frames[mask.frame], mask.data, corrected=mask.corrected)
     known = set(sequence.builds.values_list("digest", flat=True))
-    for build in bundled.builds:
-        if files.digest_of(build.archive) not in known:
-            model, used = load_model(build.archive), [frames[place] for place in build.frames]
-            builds.publish(builds.draft_build(sequence, model, build.archive, used))
+    # One from before a known build has been freed here, and must not come back to serve.
+    newer = takewhile(lambda each: files.digest_of(each.archive) not in known, bundled.builds[::-1])
+    for build in reversed(list(newer)):
+        model, used = load_model(build.archive), [frames[place] for place in build.frames]
+        builds.publish(builds.draft_build(sequence, model, build.archive, used))
     sequence.refresh_from_db()
     return sequence

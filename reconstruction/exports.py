@@ -1,8 +1,11 @@
 """A model as a file for other programs."""
 
 from collections.abc import Callable
+from tempfile import TemporaryFile
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.http import FileResponse
 
 from reconstruction.builds import load_build
 from reconstruction.bundles import write_bundle
@@ -39,3 +42,16 @@ WRITERS: dict[str, Callable[[Build, IO[bytes]], None]] = {
 def suffix_of(file_name: str) -> str | None:
     """The key in WRITERS that a file's name asks for."""
     return next((suffix for suffix in WRITERS if file_name.lower().endswith(f".{suffix}")), None)
+
+
+def download(build: Build, suffix: str) -> FileResponse:
+    out = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    WRITERS[suffix](build, out)
+    out.seek(0)
+    name = build.sequence.car_model.name.replace("/", "-")
+    return FileResponse(
+        out,
+        as_attachment=True,
+        filename=f"{name}.{suffix}",
+        content_type="application/octet-stream",
+    )

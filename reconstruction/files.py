@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from io import BytesIO
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -41,3 +42,7 @@ def serve(file: FieldFile | str, content_type: str) -> FileResponse:
     response = FileResponse(default_storage.open(str(file)), content_type=content_type)
     patch_cache_control(response, private=True, max_age=YEAR_S, immutable=True)
     return response
+
+
+def download(data: bytes, name: str) -> FileResponse:
+    return FileResponse(BytesIO(data), as_attachment=True, filename=name)

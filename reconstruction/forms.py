@@ -1,5 +1,7 @@
+from collections.abc import Mapping
+from typing import Any
+
 from django import forms
-from django.http import QueryDict
 
 from reconstruction import names, services
 from reconstruction.models import BODY_STYLES, CarModel, Upload
@@ -31,7 +33,7 @@ class DetailsForm(forms.ModelForm):  # type: ignore[type-arg]
             "wheelbase_m",
         ]
 
-    def __init__(self, data: QueryDict | None, instance: CarModel) -> None:
+    def __init__(self, data: Mapping[str, Any] | None, instance: CarModel) -> None:
         super().__init__(data, instance=instance, label_suffix="")
         self.fields["body_style"].widget.choices = {"": "Not given", **BODY_STYLES}
         for field in self.fields.values():

@@ -27,6 +27,7 @@ def build_sequence(run: Run) -> None:
         raise JobError(str(error)) from error
     with run.commit():
         builds.publish(draft)
+    builds.free_unused_builds()
 
 
 def unpack_upload(run: Run) -> None:

@@ -12,7 +12,7 @@ from carsite.jobs.models import Job
 from carsite.vision.box import Box
 from reconstruction import names
 from reconstruction.geometry.model import RealSize
-from reconstruction.pictures import FILE_NAME_LENGTH, StoredPicture, view_box
+from reconstruction.stored import FILE_NAME_LENGTH, StoredPicture, view_box
 
 # From a bubble car to a coach, which catches lengths typed in millimetres or inches.
 METRES = [
@@ -252,6 +252,13 @@ class Upload(Measured):
     @property
     def folder(self) -> str:
         return f"uploads/{self.token.hex}"
+
+    @property
+    def current_job(self) -> Job:
+        """Of a committed upload: its unpacking, and then its sequence's build."""
+        job = (self.sequence and self.sequence.job) or self.job
+        assert job is not None
+        return job
 
 
 class UploadPart(models.Model):

@@ -7,37 +7,18 @@ import numpy as np
 import PIL.ExifTags
 import PIL.Image
 import PIL.ImageOps
-from django.db import models
 from django.http import FileResponse, Http404
 
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
-from carsite.vision.images import FORMATS, ImageError, Picture, decode_image
+from carsite.vision.images import FORMATS, ImageError, Picture
 from reconstruction import files
+from reconstruction.stored import FILE_NAME_LENGTH, StoredPicture
 
 MAX_PICTURE_MB = 200  # above a 108-megapixel photo saved as PNG
-FILE_NAME_LENGTH = 255
 PREVIEW_SIDE_PX = {"small": 720, "large": 1920}
 PREVIEW_QUALITY = 86
 EXPORT_QUALITY = 97
-TILE_ASPECT = 3 / 2  # as `.picture` has it in static/css/pictures.css
-
-
-class StoredPicture(models.Model):
-    name = models.CharField(max_length=FILE_NAME_LENGTH)
-    digest = models.CharField(max_length=64)
-    file = models.FileField(max_length=200)
-    small = models.FileField(max_length=200, blank=True)  # previews, made when first asked for
-    large = models.FileField(max_length=200, blank=True)
-
-    class Meta:
-        abstract = True
-
-    def __str__(self) -> str:
-        return self.name
-
-    def load(self) -> Picture:
-        return decode_image(BytesIO(files.read(self.file)))
 
 
 def storable_name(name: str) -> str:
@@ -94,12 +75,3 @@ def svg_path(polyline: Array, tolerance_px: float) -> str:
     """SVG path data for pixels (N, 2). SVG puts pixel centres at halves."""
     corners = cv2.approxPolyDP(polyline.astype(np.float32) + 0.5, tolerance_px, closed=False)
     return "M" + " ".join(f"{value:.1f}" for value in corners.ravel().tolist())
-
-
-def view_box(box: Box, size: tuple[int, int]) -> str:
-    """An SVG viewBox around a box: as near a tile's shape as a picture of that size allows."""
-    width = min(max(box.width, box.height * TILE_ASPECT), size[0])
-    height = min(max(box.height, box.width / TILE_ASPECT), size[1])
-    left = np.clip((box.left + box.right - width) / 2, 0, size[0] - width)
-    top = np.clip((box.top + box.bottom - height) / 2, 0, size[1] - height)
-    return f"{left:.0f} {top:.0f} {width:.0f} {height:.0f}"

@@ -1,15 +1,18 @@
 """A sequence arrives from a browser one file a request, and is then committed."""
 
 import shutil
+from collections.abc import Collection
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from uuid import uuid4
 
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -22,6 +25,28 @@ from reconstruction.models import Upload
 
 MAX_PARTS = 1000  # room for the longest sequence, so that its own limit is the one reported
 UPLOAD_LIFE = timedelta(days=2)  # an upload left this long has been abandoned
+
+
+def committed() -> QuerySet[Upload]:
+    kept = Upload.objects.filter(sequence__deleted_at=None, sequence__car_model__deleted_at=None)
+    related = ["job", "sequence__job", "sequence__build", "sequence__car_model"]
+    return kept.exclude(job=None).select_related(*related)
+
+
+def start(fields: dict[str, Any]) -> Upload:
+    forget_old_uploads()
+    return Upload.objects.create(**fields)
+
+
+def receive(fields: dict[str, Any], parts: "Collection[UploadedFile[bytes]]") -> Upload:
+    """A whole upload that came in one request."""
+    if len({part.name for part in parts}) < len(parts):
+        raise ValidationError("Two of the files have the same name. Rename one.")
+    upload = start(fields)
+    for part in parts:
+        add_part(upload, part)
+    commit(upload)
+    return upload
 
 
 def forget_old_uploads() -> None:

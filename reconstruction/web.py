@@ -17,6 +17,7 @@ from carsite.vision.images import ImageError
 from reconstruction.pictures import check_file_size
 
 PAGE_SIZE = 36  # fills rows of one, two, three or four cards
+MAX_ID = 10**18 - 1  # fits every database's integers
 
 
 def curator_action(view: View) -> View:
@@ -63,8 +64,11 @@ def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
 
 
 def query_id(request: HttpRequest, name: str) -> int | None:
-    text = request.GET.get(name, "")
-    return int(text) if text.isdecimal() and len(text) < 19 else None
+    return as_id(request.GET.get(name, ""))
+
+
+def as_id(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) <= len(str(MAX_ID)) else None
 
 
 def search_words(request: HttpRequest) -> list[str]:

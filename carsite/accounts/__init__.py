@@ -1,1 +1,1 @@
-"""Sign-in, roles and invitations."""
+"""Sign-in, roles, invitations and API tokens."""

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 
 from carsite.accounts import throttle
-from carsite.accounts.models import Invitation, User
+from carsite.accounts.models import ApiToken, Invitation, User
 
 
 class SignInForm(AuthenticationForm):
@@ -49,3 +49,9 @@ class AccessForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["role", "is_active"]
+
+
+class TokenForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = ApiToken
+        fields = ["name"]

@@ -1,18 +1,18 @@
 """The only way to an account: a link that works once."""
 
-import hashlib
 import secrets
 
 from django.db import transaction
 from django.urls import reverse
 
 from carsite.accounts.models import Invitation, Role, User
+from carsite.accounts.tokens import digest_of
 
 
 def invite(role: str, *, note: str = "", invited_by: User | None = None) -> str:
     """Returns the link's path. It cannot be shown again."""
     token = secrets.token_urlsafe(24)
-    Invitation.objects.create(digest=_digest(token), role=role, note=note, invited_by=invited_by)
+    Invitation.objects.create(digest=digest_of(token), role=role, note=note, invited_by=invited_by)
     return reverse("accounts:join", args=[token])
 
 
@@ -25,7 +25,7 @@ def invite_first_admin() -> str | None:
 
 
 def find(token: str) -> Invitation | None:
-    return Invitation.objects.open().filter(digest=_digest(token)).first()
+    return Invitation.objects.open().filter(digest=digest_of(token)).first()
 
 
 @transaction.atomic
@@ -36,7 +36,3 @@ def accept(invitation: Invitation, user: User) -> bool:
         user.role = invitation.role
         user.save()
     return bool(deleted)
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

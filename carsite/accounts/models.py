@@ -51,6 +51,19 @@ class Invitation(models.Model):
         return self.created_at + INVITATION_LIFE
 
 
+class ApiToken(models.Model):
+    """Only its digest is kept, and revoking it deletes it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField("what is it for?", max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    used_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class SignInAttempt(models.Model):
     """A try at a password that has not succeeded."""
 

@@ -1,4 +1,4 @@
-"""Joining, and the people page."""
+"""Joining, the people page and the tokens page."""
 
 from typing import cast
 
@@ -7,14 +7,16 @@ from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from carsite.accounts import invitations
-from carsite.accounts.forms import AccessForm, InvitationForm, JoinForm
-from carsite.accounts.models import Invitation, Role, User
+from carsite.accounts import invitations, tokens
+from carsite.accounts.forms import AccessForm, InvitationForm, JoinForm, TokenForm
+from carsite.accounts.models import ApiToken, Invitation, Role, User
 from carsite.accounts.roles import admin_required
 
 
@@ -72,6 +74,34 @@ def change_access(request: HttpRequest, pk: int) -> HttpResponse:
 def revoke(request: HttpRequest, pk: int) -> HttpResponse:
     Invitation.objects.filter(pk=pk).delete()
     return redirect("accounts:people")
+
+
+def _tokens_of(request: HttpRequest) -> QuerySet[ApiToken]:
+    """Admins see everyone's, so that they can revoke one that has leaked."""
+    user = cast(User, request.user)
+    return ApiToken.objects.all() if user.is_admin else user.tokens.all()
+
+
+@never_cache
+def token_page(request: HttpRequest) -> HttpResponse:
+    form, token = TokenForm(request.POST or None), ""
+    if form.is_valid():
+        form, token = TokenForm(), tokens.issue(cast(User, request.user), form.cleaned_data["name"])
+    context = {
+        "tokens": _tokens_of(request).select_related("user").order_by("-pk"),
+        "form": form,
+        "token": token,
+        "api_url": request.build_absolute_uri(reverse("api:api-root")),
+    }
+    return render(request, "accounts/tokens.html", context)
+
+
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(_tokens_of(request), pk=pk)
+    token.delete()
+    messages.success(request, f"Revoked {token}.")
+    return redirect("accounts:tokens")
 
 
 class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]

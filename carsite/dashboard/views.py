@@ -7,10 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from carsite.accounts.roles import curator_required
 from carsite.dashboard import samples
 from carsite.jobs.models import Job
-from recognition import listing
+from recognition import cards
 from recognition import services as photos
 from recognition.models import Photo
 from reconstruction import services as models
+from reconstruction.builds import free_unused_builds
 from reconstruction.listing import ModelCard, models_with_sequences
 from reconstruction.models import CarModel, Deletable, Sequence
 from reconstruction.web import curator_action
@@ -23,7 +24,7 @@ DELETABLE: dict[str, type[Deletable]] = {"model": CarModel, "sequence": Sequence
 
 def home(request: HttpRequest) -> HttpResponse:
     recent_models = models_with_sequences().order_by("-pk")[:RECENT_MODELS]
-    counts = {key: Count("pk", filter=listing.FILTERS[key][1]) for key in ("other", "close")}
+    counts = {key: Count("pk", filter=cards.FILTERS[key][1]) for key in ("other", "close")}
     context = {
         "model_count": CarModel.objects.count(),
         "photo_counts": Photo.objects.aggregate(all=Count("pk"), **counts),
@@ -31,7 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "stale": photos.count_stale(),
         "samples": samples.latest_job(),
         "model_cards": [ModelCard.of(model) for model in recent_models],
-        "photo_cards": listing.photo_cards(listing.photos()[:RECENT_PHOTOS]),
+        "photo_cards": cards.photo_cards(cards.photos()[:RECENT_PHOTOS]),
     }
     return render(request, "dashboard/home.html", context)
 
@@ -71,4 +72,5 @@ def restore(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
 def purge(request: HttpRequest) -> HttpResponse:
     photos.purge_deleted()
     models.purge_deleted()
+    free_unused_builds()
     return redirect("dashboard:bin")

@@ -1,7 +1,5 @@
 """The list of models, and each model's page."""
 
-from tempfile import TemporaryFile
-
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -111,11 +109,7 @@ def download(request: HttpRequest, pk: int, suffix: str) -> FileResponse:
     build = get_object_or_404(Build.objects.kept(), pk=pk)
     if suffix not in exports.WRITERS:
         raise Http404
-    out = TemporaryFile()  # noqa: SIM115 (the response closes it)
-    exports.WRITERS[suffix](build, out)
-    out.seek(0)
-    name = build.sequence.car_model.name.replace("/", "-")
-    return FileResponse(out, as_attachment=True, filename=f"{name}.{suffix}")
+    return exports.download(build, suffix)
 
 
 def capture_guide(request: HttpRequest) -> HttpResponse:

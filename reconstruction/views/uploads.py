@@ -1,6 +1,5 @@
 """Adding a model from the browser. static/js/sequences.js calls these in turn."""
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -12,16 +11,10 @@ from reconstruction.models import CarModel, Upload
 from reconstruction.web import PAGE_SIZE, cleaned, curator_action, refusing_in_text, sent_file
 
 
-def committed() -> QuerySet[Upload]:
-    kept = Upload.objects.filter(sequence__deleted_at=None, sequence__car_model__deleted_at=None)
-    related = ["job", "sequence__job", "sequence__build", "sequence__car_model"]
-    return kept.exclude(job=None).select_related(*related)
-
-
 @curator_required
 def add_page(request: HttpRequest) -> HttpResponse:
     context = {
-        "uploads": committed().order_by("-pk")[:PAGE_SIZE],
+        "uploads": uploads.committed().order_by("-pk")[:PAGE_SIZE],
         "names": CarModel.objects.values_list("name", flat=True),
     }
     return render(request, "reconstruction/add.html", context)
@@ -30,8 +23,7 @@ def add_page(request: HttpRequest) -> HttpResponse:
 @curator_action
 @refusing_in_text
 def start(request: HttpRequest) -> HttpResponse:
-    upload = Upload.objects.create(**cleaned(UploadForm(request.POST)))
-    uploads.forget_old_uploads()
+    upload = uploads.start(cleaned(UploadForm(request.POST)))
     steps = ("add_part", "commit")
     return JsonResponse(
         {step: reverse(f"reconstruction:{step}", args=[upload.pk]) for step in steps}
@@ -54,7 +46,7 @@ def commit(request: HttpRequest, pk: int) -> HttpResponse:
 
 @curator_required
 def status(request: HttpRequest, pk: int) -> HttpResponse:
-    upload = committed().filter(pk=pk).first()
+    upload = uploads.committed().filter(pk=pk).first()
     if upload is None:
         return HttpResponse()  # the row of a deleted model leaves the page
     return render(request, "reconstruction/_upload.html", {"upload": upload})

@@ -1,4 +1,4 @@
-// The photos page: uploads what is dropped, and has the grid show each photo as it arrives.
+// The photos and listings pages: uploads what is dropped, and has the page show it as it arrives.
 
 import { Refusal, inTurn, isPicture, onFiles, post, sendAll } from "./files.js";
 
@@ -9,8 +9,9 @@ let failures = [];
 
 async function upload(items) {
   const batch = items.length > MOST_INTERACTIVE ? `photos-${Date.now()}` : "";
+  const paths = new Map(items.map(({ file, path }) => [file, path]));
   async function send(file, onProgress) {
-    await post(zone.dataset.url, { file, batch }, onProgress);
+    await post(zone.dataset.url, { file, batch, path: paths.get(file), by_folder: zone.dataset.byFolder }, onProgress);
     htmx.trigger("#results", "arrived");
   }
   sending.hidden = false;
@@ -31,7 +32,7 @@ function showFailures(list) {
 
 onFiles(zone, (items) => {
   // A file chosen by itself is sent whatever its name, as the server goes by content.
-  const photos = items.filter((item) => isPicture(item) || !item.path.includes("/"));
+  const photos = items.filter((item) => (item.path.includes("/") ? isPicture(item) : !zone.dataset.byFolder));
   document.getElementById("nothing").hidden = photos.length > 0;
   showFailures(failures.filter(mayPass));
   if (photos.length) inTurn(() => upload(photos));

@@ -45,3 +45,17 @@ def test_photos_outlive_a_purged_model_and_wait_for_a_new_answer(curator, built,
     curator.post("/bin/purge/")
     assert "No answer yet" in curator.get(photo.get_absolute_url()).text
     assert list(services.stale_photos()) == [photo]
+
+
+def test_old_builds_are_freed_once_no_answer_refers_to_them(curator, built, recognised, data_dir):
+    def numbers():
+        assert len(list(data_dir.glob("files/sequences/*/builds/*"))) == Build.objects.count()
+        return [build.number for build in Build.objects.all()]
+
+    built(), recognised()
+    built(), built(), built()
+    assert numbers() == [4, 3, 1]
+
+    recognised()
+    curator.post("/bin/purge/")
+    assert numbers() == [4, 3]

@@ -10,12 +10,15 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from carsite.dashboard import urls as dashboard_urls
+from recognition import listings
 from recognition import urls as recognition_urls
 from reconstruction import urls as reconstruction_urls
 from reconstruction.models import Upload
 
 CURATORS_PAGES = {
     "dashboard:bin",
+    "recognition:import",
+    "recognition:review",
     "reconstruction:add",
     "reconstruction:edit",
     "reconstruction:upload",
@@ -28,8 +31,8 @@ def urls(built, recognised):
     """Each URL by its name, on a site where every table has a row 1."""
     sequence = built(f"Kia K9 {MARKUP}")
     Upload.objects.create(name=MARKUP, sequence=sequence, job=sequence.job)
-    recognised(name=MARKUP)
-    values = {"pk": 1, "size": "small", "suffix": "ply", "kind": "photo"}
+    listings.file_under(recognised(name=MARKUP), MARKUP, sequence.car_model)
+    values = {"pk": 1, "size": "small", "suffix": "ply", "kind": "photo", "photo": 1}
     return {
         (name := f"{app.app_name}:{route.name}"): reverse(
             name, kwargs={key: values[key] for key in route.pattern.converters}
@@ -50,6 +53,7 @@ def test_a_viewer_may_open_the_pages_but_change_nothing(urls, viewer, curator):
 
 
 def test_names_stay_text_on_every_page(urls, curator):
+    del urls["recognition:listings_csv"]
     pages = [curator.get(url, {"q": MARKUP}).getvalue() for url in urls.values()]
     assert not any(MARKUP.encode() in page for page in pages)
     assert sum(b"&lt;img src=x&gt;" in page for page in pages) >= 10
@@ -68,11 +72,21 @@ def test_pages_need_no_more_queries_as_the_site_grows(urls, curator, built, reco
     before = queries()
     matcher.boxes *= 2
     for seed in range(3):
-        built(f"Model {seed}"), built(f"Kia K9 {MARKUP}", seed), recognised(seed)
+        built(f"Model {seed}"), built(f"Kia K9 {MARKUP}", seed)
+        listings.file_under(recognised(seed), f"Lot {seed}")
     assert queries() == before
 
 
 def test_the_web_process_imports_neither_torch_nor_numba():
     script = "import sys, carsite.wsgi, carsite.urls; print({'torch', 'numba'} & set(sys.modules))"
+    env = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "set()\n"
+
+
+def test_a_worker_loads_no_thread_pools_before_it_forks():
+    script = (
+        "import sys, django; django.setup(); import carsite.management.commands.worker; "
+        "print({'cv2', 'torch', 'numba', 'sklearn'} & set(sys.modules))"
+    )
     env = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
     assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "set()\n"

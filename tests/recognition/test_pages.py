@@ -83,7 +83,7 @@ def test_a_new_build_makes_answers_stale_and_one_click_reruns_them(
 
 def test_a_new_verifier_makes_answers_stale(recognised, monkeypatch):
     recognised()
-    monkeypatch.setattr(predictions, "default_verifier", lambda: SimpleNamespace(version="new"))
+    monkeypatch.setattr(predictions, "active_verifier", lambda: SimpleNamespace(version="new"))
     assert services.count_stale() == 1
 
 

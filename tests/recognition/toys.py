@@ -20,8 +20,8 @@ class ToyMatcher:
         self.probabilities = {"Kia K9": 0.97}
         self.close_call = False
 
-    def __call__(self, picture, entries, method, *, box=None, claim=None):
-        self.method, self.claim = method, claim
+    def __call__(self, picture, entries, method, *, box=None, claim=None, verifier=None):
+        self.method, self.claim, self.verifier = method, claim, verifier
         found = sorted(map(self._candidate, entries), key=lambda each: -each.probability)
         label = found[0].model if found[0].probability > 0.5 else OTHER
         boxes = [box] if box else self.boxes
@@ -58,14 +58,15 @@ def matcher(db, monkeypatch):
         sys.modules, "recognition.matching.recognize", SimpleNamespace(recognize=toy)
     )
     yield toy
-    predictions._catalogue.cache_clear()
+    predictions.catalogue_of.cache_clear()
 
 
 @pytest.fixture
 def recognised(matcher):
     """Call it to store and recognise a photo."""
 
-    def recognise(seed=0, name="street.png"):
+    def recognise(seed=0, name="street.png", probabilities=None):
+        matcher.probabilities = matcher.probabilities if probabilities is None else probabilities
         photo, picture = services.add_photo(name, noise(seed))
         services.recognize_now(photo, picture)
         return photo

@@ -5,7 +5,7 @@ import pytest
 from reconstruction.geometry.frames import WalkAroundError
 from reconstruction.models import Build, CarModel, Sequence
 from tests.reconstruction.commands import run
-from tests.reconstruction.toys import mask_png, write_turn
+from tests.reconstruction.toys import mask_png, write_turn, write_video
 
 pytestmark = pytest.mark.usefixtures("pipeline")
 
@@ -117,3 +117,9 @@ def test_a_real_length_is_kept_for_later_builds(turn):
 @pytest.mark.parametrize("length", ["5120", "nan", "long"])
 def test_a_length_that_is_not_in_metres_is_refused(turn, length):
     assert "in metres" in run("build_models", turn, "--length", length).failure
+
+
+def test_a_video_becomes_a_model_and_building_it_again_adds_no_sequence(tmp_path):
+    video = write_video(tmp_path / "Kia K9.mp4")
+    first, again = run("build_models", video, video, "--json").lines
+    assert (first["model"], len(first["frames"]), again["build"]) == ("Kia K9", 8, 2)

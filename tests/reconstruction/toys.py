@@ -5,6 +5,7 @@ from dataclasses import replace
 from io import BytesIO
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -63,6 +64,14 @@ def write_turn(folder, seed=0):
     for source in sources(seed):
         (folder / source.name).write_bytes(source.data)
     return folder
+
+
+def write_video(path):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 30, SIZE)
+    for source in sources():
+        writer.write(source.decode().pixels)
+    writer.release()
+    return path
 
 
 def toy_view(name, angle_deg, points=40):

@@ -1,6 +1,11 @@
+import os
 import time
 from argparse import ArgumentParser
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +15,19 @@ from natsort import natsorted
 
 from carsite.vision.images import ImageError
 from carsite.vision.weights import WeightsError, downloads_reported
-from recognition import services
-from recognition.listing import answer_json, no_answer_json
+from recognition import checks, listings, services
+from recognition.cards import answer_json, no_answer_json, photo_line
+from recognition.imports import Match, Plan, match_rows
 from recognition.matching.answers import Method
-from recognition.models import METHODS
+from recognition.models import METHODS, Photo
 from recognition.predictions import NoModelsError
+from recognition.sheets import PathIndex, Row, SheetError, read_sheet
 from reconstruction.console import BatchCommand, Line
 from reconstruction.geometry.archive import ArchiveError
 from reconstruction.geometry.sources import is_picture_name
+from reconstruction.intake import name_of
 from reconstruction.models import Build, CarModel
+from reconstruction.names import name_key
 from reconstruction.pictures import check_file_size
 
 
@@ -27,49 +36,142 @@ class Command(BatchCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "photos", nargs="+", metavar="PHOTO_OR_FOLDER", help="folders are searched in depth"
+            "photos", nargs="*", metavar="PHOTO_OR_FOLDER", help="folders are searched in depth"
         )
         parser.add_argument("--method", choices=METHODS, default="fused", help="default: fused")
         parser.add_argument("--claim", metavar="NAME", help="check that each car is this model")
+        grouping = parser.add_mutually_exclusive_group()
+        grouping.add_argument(
+            "--listings", action="store_true", help="give one verdict for each folder of photos"
+        )
+        grouping.add_argument(
+            "--csv",
+            type=Path,
+            metavar="FILE",
+            help="take listings, claims and labels from its rows; photos default to its folder",
+        )
         super().add_arguments(parser)
 
     def work(self, **options: Any) -> Iterator[tuple[Line, bool]]:
         try:
             if not Build.objects.serving().exists():
                 raise NoModelsError
-            claim = services.claimable(options["claim"]) if options["claim"] else None
-            paths = [path for given in options["photos"] for path in _photos_in(given)]
+            plan = _plan(options)
+            for row, reason in plan.problems:
+                self.stderr.write(f"{row.place} is skipped. {reason}")
             with downloads_reported(self.report):
-                for done, path in enumerate(paths):
-                    self.report("recognising", done, len(paths))
-                    yield _recognize(path, options["method"], claim)
-        except ValidationError as error:
-            raise CommandError(f"--claim: {error.messages[0]}") from error
+                yield from self._lines(plan, options)
         except (NoModelsError, ArchiveError, WeightsError) as error:  # no photo would fare better
             raise CommandError(error) from error
+        if plan.problems:
+            total = len(plan.problems) + len(plan.matches)
+            raise CommandError(f"{len(plan.problems)} of {total} photos were skipped.")
+
+    def _lines(self, plan: Plan[str], options: dict[str, Any]) -> Iterator[tuple[Line, bool]]:
+        done = count()
+        for group in _groups(plan.matches):
+            claim = next((match.claim for match in group if match.claim), None)
+            results = []
+            for match in group:
+                self.report("recognising", next(done), len(plan.matches))
+                results.append(_recognize(match, options["method"], claim))
+            lines, photos = zip(*results, strict=True)
+            if options["listings"] or options["csv"]:
+                check = _check(group[0].row.listing, photos[0])
+                yield checks.check_json(check) | {"photos": lines}, all(photos)
+            else:
+                yield lines[0], all(photos)
 
     def in_words(self, line: Line) -> str:
-        return f"{line['photo']}: " + "; ".join(map(_car_in_words, [line, *line["others"]]))
+        if "photo" in line:
+            return f"{line['photo']}: " + "; ".join(map(_car_in_words, [line, *line["others"]]))
+        photos = list(map(self.in_words, line["photos"]))
+        return "\n  ".join([_listing_in_words(line), *photos]) if line["listing"] else photos[0]
 
 
-def _photos_in(given: str) -> list[str]:
-    """A folder with no photo stands for itself, so that it gets a line and an error."""
+def _plan(options: dict[str, Any]) -> Plan[str]:
+    """Each photo's path, with what the options or the sheet say of it."""
+    claim, sheet = options["claim"] or "", options["csv"]
+    if not (options["photos"] or sheet):
+        raise CommandError("Give photos or folders, or a sheet with --csv.")
+    try:
+        if claim:
+            services.claimable(claim)
+    except ValidationError as error:
+        raise CommandError(f"--claim: {error.messages[0]}") from error
+    if sheet:
+        rows = [replace(row, claim=row.claim or claim) for row in _read_sheet(sheet)]
+        return match_rows(rows, _finder(sheet.parent, options["photos"]))
+    found = [pair for given in options["photos"] for pair in _photos_in(given)]
+    folder = listings.folder_of if options["listings"] else lambda _: ""
+    return match_rows([Row(path, path, folder(short), claim) for path, short in found], str)
+
+
+def _read_sheet(path: Path) -> list[Row]:
+    try:
+        with path.open("rb") as stream:
+            return read_sheet(stream)
+    except OSError as error:
+        raise CommandError(f"--csv: {path} cannot be read: {error.strerror}.") from error
+    except SheetError as error:
+        raise CommandError(f"--csv: {error}") from error
+
+
+def _finder(beside: Path, given: list[str]) -> Callable[[str], str]:
+    """A cell is a path from the sheet's folder, or else a name to look for."""
+
+    @cache
+    def index() -> PathIndex[str]:
+        found = (path for each in given or [str(beside)] for path, _ in _photos_in(each))
+        return PathIndex((os.path.abspath(path), path) for path in found)  # noqa: PTH100
+
+    def find(cell: str) -> str:
+        exact = beside / cell
+        return str(exact) if not given and os.path.isfile(exact) else index().find(cell)  # noqa: PTH113
+
+    return find
+
+
+def _photos_in(given: str) -> list[tuple[str, str]]:
+    """Each photo's path, and that path from its given folder's name, as a browser would send it.
+
+    A folder with no photo stands for itself, so that it gets a line and an error.
+    """
     folder = Path(given)
     inside = (path for path in folder.rglob("*") if not path.is_dir()) if folder.is_dir() else ()
-    found = [str(path) for path in inside if is_picture_name(path.relative_to(folder).as_posix())]
-    return natsorted(found) or [given]
+    within = filter(is_picture_name, (path.relative_to(folder).as_posix() for path in inside))
+    found = [(str(folder / path), f"{name_of(folder)}/{path}") for path in natsorted(within)]
+    return found or [(given, str(Path(name_of(folder.parent), folder.name)))]
 
 
-def _recognize(given: str, method: Method, claim: CarModel | None) -> tuple[Line, bool]:
-    started = time.perf_counter()
+def _groups(matches: list[Match[str]]) -> Iterable[list[Match[str]]]:
+    """A photo in no listing is a group by itself."""
+    groups = defaultdict(list)
+    for place, match in enumerate(matches):
+        groups[name_key(match.row.listing) or place].append(match)
+    return groups.values()
+
+
+def _recognize(
+    match: Match[str], method: Method, claim: CarModel | None
+) -> tuple[Line, Photo | None]:
+    started, row = time.perf_counter(), match.row
     try:
-        photo, picture = services.add_photo(Path(given).name, _read(Path(given)), method, claim)
+        photo, picture = services.add_photo(match.photo, _read(Path(match.photo)), method, claim)
     except ImageError as error:
-        line, sound = no_answer_json(str(error)), False
-    else:
-        services.recognize_now(photo, picture)
-        line, sound = answer_json(photo), True
-    return {"photo": given, **line, "seconds": round(time.perf_counter() - started, 3)}, sound
+        return photo_line(match.photo, no_answer_json(str(error)), started), None
+    if row.listing:
+        listings.file_under(photo, row.listing, claim)
+    if match.label:
+        services.set_label(photo, match.label)
+    services.recognize_now(photo, picture)
+    return photo_line(match.photo, answer_json(photo), started), photo
+
+
+def _check(listing: str, photo: Photo | None) -> checks.Check:
+    if listing:
+        return checks.check_listing(listings.listing_named(listing))
+    return checks.check_photo(photo) if photo else checks.Check(None, None, [])
 
 
 def _read(path: Path) -> bytes:
@@ -80,6 +182,14 @@ def _read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise ImageError(f"The file cannot be read: {error.strerror}.") from error
+
+
+def _listing_in_words(line: Line) -> str:
+    notes = [f"seen as {line['label']}"] if line["label"] else []
+    if line["claim"]:
+        notes.append(f"claimed as {line['claim']}")
+    notes.append(f"{line['usable']} usable")
+    return f"{line['listing']}: {line['verdict']} ({', '.join(notes)})"
 
 
 def _car_in_words(car: Line) -> str:

@@ -1,5 +1,6 @@
 """What pages and commands read about photos, in a fixed number of queries."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ FILTERS = {  # key: the title of its tab, and the photos under it
     "close": ("Close calls", Q(answer__close_call=True, label_model=None, label_other=False)),
     "disputed": ("Label differs", LABELLED & Q(answer__error="") & ~AGREED),
     "claims": ("Failed claims", Q(answer__verdict=Verdict.MISMATCH)),
+    "unlabelled": ("No label", ~LABELLED),
     "unanswered": ("No answer", Q(answer=None) | Q(answer__error__gt="")),
 }
 
@@ -60,6 +62,12 @@ def photos() -> QuerySet[Photo]:
     return Photo.objects.select_related("job", "label_model", "claim")
 
 
+def to_review() -> QuerySet[Photo]:
+    """Answered photos that nobody has labelled, the least certain first."""
+    unlabelled = photos().exclude(LABELLED)
+    return unlabelled.filter(answer__margin__isnull=False).order_by("answer__margin", "pk")
+
+
 def photo_cards(shown: Iterable[Photo], *, best_only: bool = True) -> list[PhotoCard]:
     by_id = {photo.pk: photo for photo in shown}
     found = Prediction.objects.filter(detection__photo__in=by_id).order_by("detection__rank")
@@ -77,11 +85,18 @@ def photo_cards(shown: Iterable[Photo], *, best_only: bool = True) -> list[Photo
     return [PhotoCard(photo, cars[pk]) for pk, photo in by_id.items()]
 
 
+def photo_line(given: str, answer: dict[str, Any], started: float) -> dict[str, Any]:
+    """A line of `recognize --json`, for work begun at that `perf_counter`."""
+    return {"photo": given, **answer, "seconds": round(time.perf_counter() - started, 3)}
+
+
 def answer_json(photo: Photo) -> dict[str, Any]:
-    """A line of `recognize --json`."""
-    (card,) = photo_cards([photo], best_only=False)
+    return card_json(photo_cards([photo], best_only=False)[0])
+
+
+def card_json(card: PhotoCard) -> dict[str, Any]:
     cars = [_car_json(car) for car in card.cars]
-    return cars[0] | {"others": cars[1:]} if cars else no_answer_json(photo.error)
+    return cars[0] | {"others": cars[1:]} if cars else no_answer_json(card.photo.error)
 
 
 def no_answer_json(error: str) -> dict[str, Any]:

@@ -3,13 +3,13 @@ from functools import wraps
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Q
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from carsite.jobs.models import Job
 from carsite.vision.box import Box
-from recognition import listing, services
+from recognition import cards, listings, services
+from recognition.filters import PhotoFilter
 from recognition.forms import BoxForm, MethodForm, NameForm, PhotoForm
 from recognition.models import METHODS, Photo
 from reconstruction.models import Build, CarModel
@@ -20,28 +20,26 @@ from reconstruction.web import (
     page_of,
     query_id,
     refusing_in_text,
-    search_words,
     sent_picture,
 )
 
+LISTINGS_SHOWN = 5  # a dealer's banner may be in thousands
+
 
 def photo_list(request: HttpRequest) -> HttpResponse:
-    show, photos = request.GET.get("show", ""), listing.photos()
-    if show in listing.FILTERS:
-        photos = photos.filter(listing.FILTERS[show][1])
-    if model := CarModel.objects.filter(pk=query_id(request, "model")).first():
-        photos = photos.filter(answer__car_model=model)
-    for word in search_words(request):
-        photos = photos.filter(Q(name__icontains=word) | Q(answer__car_model__name__icontains=word))
+    filters = PhotoFilter(request.GET)
+    photos = filters.photos() if filters.is_valid() else Photo.objects.none()
     page = page_of(request, photos)
-    handlers = [services.RECOGNISE_HANDLER, services.RERUN_HANDLER]
     context = {
         "page": page,
-        "cards": listing.photo_cards(page),
-        "tabs": {key: title for key, (title, _) in listing.FILTERS.items()},
-        "show": show,
-        "model": model,
-        "waiting": Job.objects.active().filter(handler__in=handlers).count(),
+        "cards": cards.photo_cards(page),
+        "tabs": {key: title for key, (title, _) in cards.FILTERS.items()},
+        "show": request.GET.get("show", ""),
+        "filters": filters,
+        "narrowed": bool({"answer", "label", "folder", "least", "most"} & {*filters.changed_data}),
+        "model": CarModel.objects.filter(pk=query_id(request, "model")).first(),
+        "names": CarModel.objects.values_list("name", flat=True),
+        "waiting": Job.objects.active().filter(handler__in=services.HANDLERS).count(),
         "stale": services.count_stale(),
         "has_models": Build.objects.serving().exists(),
     }
@@ -49,10 +47,11 @@ def photo_list(request: HttpRequest) -> HttpResponse:
 
 
 def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
-    photo = get_object_or_404(listing.photos(), pk=pk)
+    photo = get_object_or_404(cards.photos(), pk=pk)
     context = {
         "photo": photo,
-        "card": listing.photo_cards([photo], best_only=False)[0],
+        "card": cards.photo_cards([photo], best_only=False)[0],
+        "listings": photo.listings.all()[:LISTINGS_SHOWN],
         "drawn_boxes": photo.drawn_boxes.all(),
         "stale": services.stale_photos().filter(pk=pk).exists(),
         "names": CarModel.objects.values_list("name", flat=True),
@@ -78,7 +77,10 @@ def preview(request: HttpRequest, pk: int, size: str) -> FileResponse:
 def add(request: HttpRequest) -> HttpResponse:
     fields = cleaned(PhotoForm(request.POST))
     claim = services.claimable(fields["claim"]) if fields["claim"] else None
-    photo, _ = services.add_photo(*sent_picture(request), claim=claim)
+    name, data = sent_picture(request)
+    photo, _ = services.add_photo(fields["path"] or name, data, claim=claim)
+    if fields["by_folder"] and (folder := listings.folder_of(fields["path"])):
+        listings.file_under(photo, folder, claim)
     services.request_recognition(photo, fields["batch"])
     return HttpResponse(status=201, headers={"Location": photo.get_absolute_url()})
 

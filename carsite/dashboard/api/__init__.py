@@ -1,0 +1,1 @@
+"""The REST API: a third door to the services that pages and commands use."""

@@ -1,0 +1,171 @@
+"""The verdicts on listings and on lone claimed photos.
+
+They are worked out when asked for, so they follow every new answer, label and deletion.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from carsite.jobs.models import ACTIVE
+from recognition.matching.answers import OTHER
+from recognition.models import Candidate, Listing, Photo
+from recognition.sheets import write_sheet
+from recognition.verdicts import Consensus, Vote, judge_group
+from reconstruction.models import CarModel
+
+TITLES = {
+    "mismatch": "Claim fails",
+    "mixed": "Mixed cars",
+    "unsure": "Claim unsure",
+    "match": "Claim holds",
+    "consistent": "One car",
+    "unusable": "No usable photo",
+    "waiting": "Waiting",
+}
+FLAGGED = ("mismatch", "mixed")
+NEGLIGIBLE = 0.001  # most candidates are less probable, and no verdict turns on them
+COLUMNS = "listing,verdict,claimed model,answer,probability,photos,usable photos,stray photos,page"
+
+
+class Shot(NamedTuple):
+    photo: int
+    name: str
+    digest: str
+    waiting: bool
+    vote: Vote
+
+
+@dataclass(frozen=True)
+class Check:
+    listing: Listing | None  # none for a claimed photo that is in no listing
+    claim: str | None
+    shots: list[Shot]
+
+    @cached_property
+    def consensus(self) -> Consensus:
+        return judge_group([shot.vote for shot in self.shots], self.claim)
+
+    @property
+    def verdict(self) -> str:
+        return "waiting" if any(shot.waiting for shot in self.shots) else self.consensus.verdict
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.verdict]
+
+    @property
+    def name(self) -> str:
+        return self.listing.name if self.listing else self.shots[0].name
+
+    @property
+    def url(self) -> str:
+        if self.listing:
+            return self.listing.get_absolute_url()
+        return reverse("recognition:photo", args=[self.shots[0].photo])
+
+    @property
+    def usable(self) -> int:
+        return sum(shot.vote.label is not None for shot in self.shots)
+
+    @property
+    def strays(self) -> list[Shot]:
+        return [self.shots[place] for place in self.consensus.strays]
+
+    @property
+    def agreeing(self) -> list[Shot]:
+        return [shot for shot in self.shots if shot.vote.label and shot not in self.strays]
+
+
+def check_listing(listing: Listing) -> Check:
+    (check,) = check_listings(Listing.objects.filter(pk=listing.pk))
+    return check
+
+
+def check_listings(listings: QuerySet[Listing]) -> list[Check]:
+    members = Listing.photos.through.objects.filter(listing__in=listings.values("pk"))
+    shots, models = _shots(Photo.objects.filter(pk__in=members.values("photo"))), _model_names()
+    by_listing = defaultdict(list)
+    for listing, photo in members.order_by("pk").values_list("listing", "photo"):
+        if photo in shots:  # it is not in the bin
+            by_listing[listing].append(shots[photo])
+    return [Check(each, models.get(each.claim_id), by_listing[each.pk]) for each in listings]
+
+
+def check_photo(photo: Photo) -> Check:
+    (check,) = _check_each(Photo.objects.filter(pk=photo.pk))
+    return check
+
+
+def _check_each(photos: QuerySet[Photo]) -> list[Check]:
+    claims = dict(photos.values_list("pk", "claim__name"))
+    return [Check(None, claims[pk], [shot]) for pk, shot in _shots(photos).items() if pk in claims]
+
+
+def all_checks() -> list[Check]:
+    lone = Photo.objects.filter(claim__isnull=False, listings=None)
+    return check_listings(Listing.objects.all()) + _check_each(lone)
+
+
+def having(verdict: str, checks: Iterable[Check]) -> list[Check]:
+    """`verdict` is one of TITLES, "flagged" or "all"."""
+    wanted = {"flagged": FLAGGED, "all": TITLES}.get(verdict, [verdict])
+    return [check for check in checks if check.verdict in wanted]
+
+
+def _model_names() -> dict[int | None, str]:
+    return dict(CarModel.with_deleted.values_list("pk", "name"))
+
+
+def _shots(photos: QuerySet[Photo]) -> dict[int, Shot]:
+    """A person's label outweighs the answer."""
+    models = _model_names()
+    probabilities: dict[int, dict[str, float]] = defaultdict(dict)
+    for answer, model, probability in Candidate.objects.filter(
+        prediction__in=photos.values("answer"), probability__gte=NEGLIGIBLE
+    ).values_list("prediction", "build__sequence__car_model", "probability"):
+        probabilities[answer][models[model]] = probability
+
+    def shot(row: Any) -> Shot:
+        label = OTHER if row.label_other else models.get(row.label_model)
+        answer = OTHER if row.answer__other else models.get(row.answer__car_model)
+        vote = Vote.certain(label) if label else Vote(answer, probabilities[row.answer])
+        return Shot(row.pk, row.name, row.digest, row.job__state in ACTIVE, vote)
+
+    columns = ["pk", "name", "digest", "job__state", "label_model", "label_other", "answer"]
+    rows: Any = photos.values_list(*columns, "answer__car_model", "answer__other", named=True)
+    return {row.pk: shot(row) for row in rows}
+
+
+def check_json(check: Check) -> dict[str, Any]:
+    return {
+        "listing": check.listing and check.listing.name,
+        "verdict": check.verdict,
+        "claim": check.claim,
+        "label": check.consensus.label,
+        "probability": check.consensus.probability,
+        "usable": check.usable,
+    }
+
+
+def checks_csv(checks: Iterable[Check], site_url: str) -> bytes:
+    rows = [
+        [
+            check.name,
+            check.verdict,
+            check.claim or "",
+            check.consensus.label or "",
+            round(check.consensus.probability or 0, 3) if check.usable else "",
+            len(check.shots),
+            check.usable,
+            " | ".join(f"{shot.name} ({shot.vote.label})" for shot in check.strays),
+            site_url.rstrip("/") + check.url,
+        ]
+        for check in checks
+    ]
+    return write_sheet([COLUMNS.split(","), *rows])

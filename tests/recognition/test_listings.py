@@ -1,0 +1,137 @@
+import csv
+from io import StringIO
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from recognition import checks, listings, services
+from recognition.models import Listing, Photo
+from tests.reconstruction.commands import run
+from tests.reconstruction.toys import noise
+
+
+@pytest.fixture(autouse=True)
+def models(built, matcher):
+    built("Kia K9"), built("Omoda C5")
+
+
+@pytest.fixture
+def lot(tmp_path):
+    for seed, name in enumerate(["a/1.png", "a/2.png", "b/1.png"]):
+        (tmp_path / "lot" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "lot" / name).write_bytes(noise(seed))
+    return tmp_path / "lot"
+
+
+@pytest.fixture
+def mixed(recognised):
+    for seed, model in enumerate(["Kia K9", "Kia K9", "Omoda C5"]):
+        listing = listings.file_under(recognised(seed, f"{seed}.png", {model: 0.99}), "=Lot")
+    return listing
+
+
+def verdicts():
+    return {check.name: check.verdict for check in checks.all_checks()}
+
+
+def drop(curator, seed, path, **fields):
+    file = SimpleUploadedFile("any.png", noise(seed))
+    curator.post("/photos/add/", {"file": file, "path": path, **fields})
+
+
+def test_the_command_gives_each_folder_one_line(lot):
+    lines = run("recognize", lot, "--listings", "--claim", "omoda c5", "--json").lines
+    assert [(each["listing"], each["verdict"], each["usable"]) for each in lines] == [
+        ("lot/a", "mismatch", 2),
+        ("lot/b", "mismatch", 1),
+    ]
+    assert lines[1]["photos"][0]["photo"] == str(lot / "b/1.png")
+
+
+def test_an_unreadable_photo_fails_the_command_but_not_its_listing(lot):
+    (lot / "b/2.png").write_bytes(b"")
+    result = run("recognize", lot / "b", "--listings")
+    assert result.lines[0] == "b: consistent (seen as Kia K9, 1 usable)"
+    assert result.failure == "1 of 1 failed."
+
+
+def test_the_command_follows_a_sheet_and_goes_on_past_its_bad_rows(lot):
+    rows = ["Photo;Listing;Claim", "A\\1.PNG;x;", "2;X;kia k9", "b/1.png;;Omoda C5"]
+    rows += ["1.png;y;", "b/1.png;x;Omoda C5", "a/1.png;z;Kia K8"]
+    (lot / "stock.csv").write_text("\n".join(rows), "utf-16")
+
+    result = run("recognize", "--csv", lot / "stock.csv", "--json")
+
+    assert [(each["listing"], each["verdict"]) for each in result.lines] == [
+        ("x", "match"),
+        (None, "mismatch"),
+    ]
+    assert result.lines[0]["photos"][0]["claim"]["verdict"] == "match"
+    assert "Line 5 is skipped. 2 photos are named" in result.progress
+    assert "Line 6 is skipped. Line 3 says Kia K9" in result.progress
+    assert "Line 7 is skipped. No model is named" in result.progress
+    assert result.failure == "3 of 6 photos were skipped."
+
+
+def test_dropped_folders_become_listings_that_may_share_a_photo(curator, run_jobs):
+    for seed, path in [(0, "lot/a/1.png"), (1, "lot/a/logo.png"), (1, "lot/b/logo.png")]:
+        drop(curator, seed, path, by_folder="on")
+    assert verdicts() == {"lot/a": "waiting", "lot/b": "waiting"}
+    run_jobs()
+    assert [len(check.shots) for check in checks.all_checks()] == [1, 2]
+    assert set(verdicts().values()) == {"consistent"}
+
+
+def test_a_sheet_is_previewed_and_then_its_claims_are_checked(curator, run_jobs):
+    drop(curator, 0, "lot/a/1.png"), drop(curator, 1, "lot/b/1.png")
+    run_jobs()
+
+    def send(**fields):
+        sheet = b"photo,listing,claim\na/1.png,A,kia k9\nb/1.png,B,Omoda C5\nc/1.png,C,"
+        return curator.post("/photos/import/", {"file": SimpleUploadedFile("s", sheet), **fields})
+
+    preview = send().text
+    assert "2 rows matched, in 2 listings. 1 will be skipped." in preview
+    assert "<td>kia k9</td><td>Kia K9</td>" in preview
+    assert not Listing.objects.exists()
+
+    send(apply="")
+    run_jobs()
+    assert verdicts() == {"A": "match", "B": "mismatch"}
+    assert [photo.answer.verdict for photo in Photo.objects.all()] == ["mismatch", "match"]
+    assert not services.unchecked_claims()
+
+
+def test_flagged_listings_and_lone_claims_are_listed_and_exported(viewer, mixed, recognised):
+    listings.file_under(recognised(3), "Sound")
+    lone = recognised(4, "lone.png")
+    Photo.objects.filter(pk=lone.pk).update(claim=services.claimable("Kia K9"))
+
+    page = viewer.get("/listings/", {"show": "flagged"}).context["page"]
+    export = viewer.get("/listings.csv", {"show": "flagged"}).getvalue().decode("utf-8-sig")
+
+    assert [check.name for check in page] == ["=Lot", "lone.png"]
+    rows = csv.DictReader(StringIO(export))
+    assert [(row["listing"], row["verdict"], row["stray photos"]) for row in rows] == [
+        ("'=Lot", "mixed", "2.png (Omoda C5)"),
+        ("lone.png", "mismatch", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    "mend", ["/photos/{photo}/label/", "/photos/{photo}/delete/", "{listing}remove/{photo}/"]
+)
+def test_the_verdict_follows_a_stray_s_label_deletion_or_removal(curator, mixed, mend):
+    url = mixed.get_absolute_url()
+    (stray,) = curator.get(url).context["groups"]["Another car"]
+    curator.post(mend.format(photo=stray.photo.pk, listing=url), {"name": "Kia K9"})
+    assert verdicts() == {"=Lot": "consistent"}
+
+
+def test_a_listing_s_claim_can_be_set_and_taken_away(curator, recognised, run_jobs):
+    url = listings.file_under(recognised(), "A").get_absolute_url()
+    for name, verdict in [("Omoda C5", "mismatch"), ("Kia K8", "mismatch"), ("", "")]:
+        curator.post(url + "claim/", {"name": name})
+        run_jobs()
+        assert Photo.objects.get().answer.verdict == verdict
+        assert verdicts() == {"A": verdict or "consistent"}
