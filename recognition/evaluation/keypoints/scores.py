@@ -43,8 +43,8 @@ def _score_pair(matches: Array, models: list[str], photos: list[Json], frames: l
     return means | {
         "per_model": per_model,
         "confusion": {
-            "rank_1": _confusion(models, labels, [_vote(names[:1]) for names in named]),
-            "vote": _confusion(models, labels, [_vote(names) for names in named]),
+            "rank_1": _confusion(models, labels, [vote_of(names[:1]) for names in named]),
+            "vote": _confusion(models, labels, [vote_of(names) for names in named]),
         },
         "best_frames": ranked,
         "matches": matches.tolist(),
@@ -62,7 +62,7 @@ def _best_frames(matches: Array, photo: Json, frames: list[Json]) -> list[int]:
     return sorted(np.flatnonzero(matches >= enough).tolist(), key=rank)[:TOP]
 
 
-def _vote(names: Sequence[str]) -> str | None:
+def vote_of(names: Sequence[str]) -> str | None:
     """The commonest name; among equals, the best ranked."""
     return Counter(names).most_common(1)[0][0] if names else None
 
@@ -72,7 +72,7 @@ def _precisions(model: str, named: list[list[str]]) -> Json:
         "photos": len(named),
         "p_at_1": sum(names[:1] == [model] for names in named) / len(named),
         "p_at_3": sum(names.count(model) for names in named) / (TOP * len(named)),
-        "vote": sum(_vote(names) == model for names in named) / len(named),
+        "vote": sum(vote_of(names) == model for names in named) / len(named),
     }
 
 

@@ -1,0 +1,139 @@
+"""Everything slow that an evaluation needs from a photo. No label reaches this module."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property, lru_cache
+from typing import Any, cast
+
+import numpy as np
+
+from carsite.vision.box import Box
+from carsite.vision.camera import Camera
+from carsite.vision.description import describe
+from carsite.vision.images import Picture
+from recognition.evaluation import methods, paper
+from recognition.evaluation.affine import affine_chamfer
+from recognition.evaluation.copies import fingerprint
+from recognition.evaluation.keypoints.baseline import frame_features, keypoints_2d, photo_features
+from recognition.evaluation.keypoints.points import Features
+from recognition.matching import starts
+from recognition.matching.answers import Method
+from recognition.matching.catalogue import Catalogue, Entry
+from recognition.matching.fitting import Fit
+from recognition.matching.recognize import find_scenes, identify, shortlist
+from recognition.matching.scene import Scene
+from recognition.matching.trials import align_all
+from recognition.matching.verifier import Verifier, default_verifier
+
+Record = dict[str, Any]
+
+FRAMES_KEPT = 1000  # at about 0.3 MB each
+
+
+class Bench:
+    """Measures photos against one catalogue.
+
+    A record is JSON. CAR's has "box" and "fingerprint". The others have "models": by name, each
+    one's "scores" and, if it was aligned, its "build", "frame" and "camera" for a car of length 1.
+    """
+
+    def __init__(
+        self, catalogue: Catalogue, verifier: Verifier, load_frame: Callable[[int, str], Picture]
+    ) -> None:
+        self.catalogue, self.verifier = catalogue, verifier
+        self._load_frame = load_frame  # by build and name
+        self._entries = {entry.build: entry for entry in catalogue.entries}
+        self._load = lru_cache(methods.MOST_ALIGNED)(lambda build: self._entries[build].load())
+        self._frame_features = lru_cache(FRAMES_KEPT)(self._describe_frame)
+
+    def measure(
+        self,
+        picture: Picture,
+        wanted: Collection[str],
+        known: Mapping[str, Record],
+        box: Box | None = None,
+        pose: Camera | None = None,
+    ) -> dict[str, Record]:
+        """The wanted records that are not known yet, for the car in `box` or the largest."""
+        scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
+        scene, records = next(iter(scenes), None), dict(known)
+        for name in wanted:
+            if name in known:
+                continue
+            if name == methods.CAR:
+                records[name] = _car(picture, scene)
+            elif scene is None or not scene.has_edges:
+                records[name] = {"models": {}}
+            else:
+                records[name] = self._record(name, scene, pose, records)
+        return {name: records[name] for name in wanted if name not in known}
+
+    def _record(
+        self, name: str, scene: Scene, pose: Camera | None, earlier: Mapping[str, Record]
+    ) -> Record:
+        match name:
+            case methods.ALIGNED:
+                return {"models": self._aligned(scene, pose)}
+            case methods.PAPER:
+                return {"models": self._paper(scene, pose, earlier[methods.ALIGNED]["models"])}
+            case methods.KEYPOINTS:
+                return {"models": self._keypoints(scene, earlier[methods.ALIGNED]["models"])}
+        answer = identify(scene, self.catalogue, cast(Method, name), self.verifier, pose=pose)
+        listed = {c.model: {"scores": {"probability": c.probability}} for c in answer.candidates}
+        return {"label": answer.label, "models": listed}
+
+    def _aligned(self, scene: Scene, pose: Camera | None) -> Record:
+        trials = shortlist(scene, self.catalogue, default_verifier(), None, methods.MOST_ALIGNED)
+        initialisers = {"hand": starts.by_hand(pose)} if pose else starts.QUICK
+        models = {}
+        for trial in align_all(scene, self.catalogue, trials, initialisers):
+            if fit := trial.fit:
+                points = fit.view.sparse[0]
+                flat, posed = fit.view.camera.project(points), fit.pose.camera.project(points)
+                affine = {methods.AFFINE_CHAMFER: affine_chamfer(flat, posed, scene.field)}
+                models[trial.entry.model] = _laid(scene, trial.entry, fit, trial.scores | affine)
+        return models
+
+    def _paper(self, scene: Scene, pose: Camera | None, aligned: Record) -> Record:
+        initialisers = {"hand": starts.by_hand(pose)} if pose else paper.INITIALISERS
+        catalogue = self._paper_catalogue
+        return {
+            entry.model: _laid(scene, entry, fit, {})
+            for entry in catalogue.entries
+            if entry.build == aligned.get(entry.model, {}).get("build")
+            and (fit := paper.paper_fit(scene, catalogue.templates(entry), initialisers))
+        }
+
+    def _keypoints(self, scene: Scene, aligned: Record) -> Record:
+        photo = photo_features(scene.picture, scene.box)
+
+        def scores(laid: Record) -> Record:
+            frame = self._frame_features(laid["build"], laid["frame"])
+            return {"scores": {methods.MATCHES: keypoints_2d(photo, frame)}}
+
+        return {model: scores(laid) for model, laid in aligned.items()}
+
+    @cached_property
+    def _paper_catalogue(self) -> Catalogue:
+        return paper.paper_catalogue(self.catalogue)
+
+    def _describe_frame(self, build: int, name: str) -> Features:
+        view = next(view for view in self._load(build).views if view.name == name)
+        return frame_features(self._load_frame(build, name), view)
+
+
+def _car(picture: Picture, scene: Scene | None) -> Record:
+    return {
+        "box": list(map(float, scene.box)) if scene else None,
+        "fingerprint": fingerprint(picture, scene.box if scene else picture.box),
+    }
+
+
+def _laid(scene: Scene, entry: Entry, fit: Fit, scores: dict[str, float]) -> Record:
+    chamfer, orientation = paper.distances(scene, fit)
+    scores = scores | {methods.CHAMFER: chamfer, methods.ORIENTATION: orientation}
+    return {
+        "scores": {name: float(value) for name, value in scores.items() if np.isfinite(value)},
+        "build": entry.build,
+        "frame": fit.view.name,
+        "camera": fit.pose.camera.warped(np.linalg.inv(scene.crop.from_upload)).to_json(),
+    }

@@ -1,0 +1,1 @@
+"""Evaluations, trainings and keypoint studies: their records, jobs, commands and pages."""

@@ -1,0 +1,82 @@
+from typing import Any
+
+from django import forms
+
+from recognition.evaluation.keypoints.pairs import PAIRS, available_pairs
+from recognition.evaluation.methods import METHODS, RECALL
+from recognition.studies import services
+from recognition.studies.models import Kind, PhotoSet
+from reconstruction.models import Build, CarModel
+
+
+class StudyForm(forms.Form):
+    photo_set = forms.ModelChoiceField(
+        PhotoSet.objects.all(), required=False, empty_label="All labelled photos", label="Photos"
+    )
+    models = forms.ModelMultipleChoiceField(
+        CarModel.objects.filter(pk__in=Build.objects.serving().values("sequence__car_model")),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Tick none for every model. Photos of the rest count as “other”.",
+    )
+
+    def settings(self) -> dict[str, Any]:
+        chosen = [model.pk for model in self.cleaned_data["models"]]
+        return self.own_settings(self.cleaned_data) | {"models": chosen}
+
+    def own_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class TrainingForm(StudyForm):
+    recall = forms.FloatField(
+        initial=RECALL,
+        min_value=services.RECALL_RANGE[0],
+        max_value=services.RECALL_RANGE[1],
+        help_text="The share of its own photos that each model's threshold is to keep.",
+    )
+
+    def own_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return services.training_settings(fields["recall"])
+
+
+class EvaluationForm(StudyForm):
+    methods = forms.MultipleChoiceField(
+        choices=[(name, f"{name}: {method.about}") for name, method in METHODS.items()],
+        initial=list(METHODS),
+        widget=forms.CheckboxSelectMultiple,
+    )
+    poses = forms.ChoiceField(
+        choices=[("automatic", "Automatic"), ("hand", "Set by hand, where a photo has one")],
+        required=False,
+    )
+
+    def own_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return services.evaluation_settings(fields["methods"], fields["poses"] == "hand")
+
+
+class KeypointsForm(StudyForm):
+    pairs = forms.MultipleChoiceField(
+        label="Detector/descriptor pairs",
+        choices=[(pair, pair) for pair in PAIRS],
+        initial=available_pairs,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="AORB is ORB with affine simulation. SURF needs the optional “surf” extra.",
+    )
+    rims = forms.ChoiceField(
+        choices=[("masked", "Masked, as they differ from car to car"), ("kept", "Kept")]
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["models"].help_text = "Tick none for every model."
+
+    def own_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"pairs": fields["pairs"], "mask_rims": fields["rims"] == "masked"}
+
+
+FORMS: dict[str, type[StudyForm]] = {
+    Kind.EVALUATION: EvaluationForm,
+    Kind.TRAINING: TrainingForm,
+    Kind.KEYPOINTS: KeypointsForm,
+}

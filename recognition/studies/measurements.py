@@ -1,0 +1,77 @@
+"""A study's measurements: from the cache where it has them, and else from the bench."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+from carsite.vision.box import Box
+from carsite.vision.camera import Camera
+from carsite.vision.images import Picture
+from carsite.vision.progress import Progress, reported
+from recognition import predictions
+from recognition.evaluation.methods import CAR, RECOGNITION
+from recognition.models import Photo
+from recognition.studies import inputs, verifiers
+from recognition.studies.models import Case, Measurement, Study
+from reconstruction import files
+from reconstruction.models import View
+
+if TYPE_CHECKING:
+    from recognition.evaluation.measuring import Bench
+
+Records = dict[str, dict[str, Any]]
+
+
+def measure(study: Study, wanted: Sequence[str], report: Progress) -> list[Records]:
+    """Each case's records. They are stored photo by photo, so an interrupted study resumes."""
+    bench = cache(partial(_bench, study))  # a study that is all cached loads no network
+    measured = []
+    for case in reported("measuring photos", study.cases, report):
+        records = cached(study, case, wanted)
+        if len(records) < len(wanted):
+            fresh = bench().measure(
+                Photo.with_deleted.get(pk=case.photo).load(),
+                wanted,
+                records,
+                Box(*case.box) if case.box else None,
+                Camera.from_json(case.pose) if case.pose else None,
+            )
+            _store(study, case, fresh)
+            records |= fresh
+        measured.append(records)
+    return measured
+
+
+def cached(study: Study, case: Case, wanted: Sequence[str]) -> Records:
+    keys = {_key(study, case, name): name for name in wanted}
+    rows = Measurement.objects.filter(photo=case.photo, key__in=keys)
+    return {keys[key]: record for key, record in rows.values_list("key", "record")}
+
+
+def load_frame(build: int, name: str) -> Picture:
+    return View.objects.get(build=build, name=name).frame.load()
+
+
+def forget_unused() -> None:
+    Measurement.objects.exclude(bench__in=Study.objects.values("bench")).delete()
+
+
+def _key(study: Study, case: Case, name: str) -> str:
+    verifier = study.trained_verifier_id if name in RECOGNITION else None
+    pose = None if name == CAR else case.pose and [case.pose[part] for part in "KRt"]
+    return files.digest_of(repr((name, study.bench, verifier, case.box, pose)).encode())
+
+
+def _store(study: Study, case: Case, records: Records) -> None:
+    rows = [
+        Measurement(photo_id=case.photo, key=_key(study, case, name), bench=study.bench, record=r)
+        for name, r in records.items()
+    ]
+    Measurement.objects.bulk_create(rows, ignore_conflicts=True)  # two studies may race
+
+
+def _bench(study: Study) -> "Bench":
+    from recognition.evaluation.measuring import Bench  # torch stays out of the web process
+
+    verifier = verifiers.verifier_of(study.trained_verifier, study.model_names)
+    return Bench(predictions.catalogue_of(inputs.builds_of(study)), verifier, load_frame)

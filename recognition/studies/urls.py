@@ -1,0 +1,28 @@
+from django.urls import path
+
+from recognition.studies.views import keypoints, photo_sets, photos, results, runs
+
+app_name = "studies"
+urlpatterns = [
+    path("", runs.study_list, name="list"),
+    path("new/<slug:kind>/", runs.new, name="new"),
+    path("sets/", photo_sets.set_list, name="sets"),
+    path("sets/add/", photo_sets.add, name="add_to_set"),
+    path("sets/<int:pk>/delete/", photo_sets.delete, name="delete_set"),
+    path("poses/import/", photo_sets.import_poses, name="import_poses"),
+    path("poses.jsonl", photo_sets.export_poses, name="export_poses"),
+    path("<int:pk>/", runs.study_page, name="study"),
+    path("<int:pk>/status/", runs.status, name="status"),
+    path("<int:pk>/rerun/", runs.rerun, name="rerun"),
+    path("<int:pk>/repeat/", runs.repeat, name="repeat"),
+    path("<int:pk>/activate/", runs.activate, name="activate"),
+    path("<int:pk>/roll-back/", runs.roll_back, name="roll_back"),
+    path("<int:pk>/delete/", runs.delete, name="delete"),
+    path("<int:pk>/answers/", results.answers, name="answers"),
+    path("<int:pk>/models/<int:column>/", results.model, name="model"),
+    path("<int:pk>/export/<str:name>", results.export, name="export"),
+    path("<int:pk>/photos/", photos.photos, name="photos"),
+    path("<int:pk>/compare/", photos.compare, name="compare"),
+    path("<int:pk>/<slug:method>/<int:row>-<int:column>.svg", photos.overlay, name="overlay"),
+    path("<int:pk>/frames/<int:frame>.jpg", keypoints.picture, name="keypoints"),
+]
