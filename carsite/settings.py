@@ -95,6 +95,7 @@ LOGIN_REDIRECT_URL = "/"
 BROKER_URL = os.environ.get("CARSITE_BROKER_URL", "")
 BROKER_FILE = DATA_DIR / "broker.sqlite3"  # the broker when no URL is given
 WORKER_WARM_UP = "recognition.handlers.warm_up"
+PINNED_BUILDS = "carsite.dashboard.pins.pinned_builds"
 
 LOGGING = {
     "version": 1,

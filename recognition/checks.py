@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 
 from carsite.jobs.models import ACTIVE
@@ -24,7 +24,7 @@ TITLES = {
     "mixed": "Mixed cars",
     "unsure": "Claim unsure",
     "match": "Claim holds",
-    "consistent": "One car",
+    "consistent": "Photos agree",
     "unusable": "No usable photo",
     "waiting": "Waiting",
 }
@@ -43,7 +43,7 @@ class Shot(NamedTuple):
 
 @dataclass(frozen=True)
 class Check:
-    listing: Listing | None  # none for a claimed photo that is in no listing
+    listing: Listing | None  # none for a photo with a claim of its own
     claim: str | None
     shots: list[Shot]
 
@@ -108,7 +108,8 @@ def _check_each(photos: QuerySet[Photo]) -> list[Check]:
 
 
 def all_checks() -> list[Check]:
-    lone = Photo.objects.filter(claim__isnull=False, listings=None)
+    covering = Listing.objects.filter(photos=OuterRef("pk"), claim=OuterRef("claim"))
+    lone = Photo.objects.filter(~Exists(covering), claim__isnull=False)
     return check_listings(Listing.objects.all()) + _check_each(lone)
 
 

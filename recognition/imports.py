@@ -1,13 +1,13 @@
 """Matches a sheet's rows, or folders' names, to photos and models, and then applies them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Generic, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db.models import QuerySet
 
 from recognition import listings, services
 from recognition.models import Arrival, Photo
@@ -16,13 +16,17 @@ from reconstruction import names
 from reconstruction.geometry.file_names import path_of
 from reconstruction.models import CarModel
 
+PHOTOS_A_WRITE = 500  # well under the variables that SQLite takes in a query
+
 T = TypeVar("T")
+Locate = Callable[[Row], tuple[str, Sequence[T]]]  # a row's listing and photos, or SheetError
 
 
 @dataclass(frozen=True)
 class Match(Generic[T]):
     row: Row
     photo: T  # an id on the site, or a path for the command
+    listing: str
     claim: CarModel | None
     label: str
 
@@ -34,7 +38,7 @@ class Plan(Generic[T]):
 
     @property
     def listing_count(self) -> int:
-        return len({names.name_key(match.row.listing) for match in self.matches} - {""})
+        return len({names.name_key(match.listing) for match in self.matches} - {""})
 
     @property
     def reasons(self) -> list[tuple[str, list[str]]]:
@@ -52,29 +56,30 @@ class Plan(Generic[T]):
         return sorted(Counter(claims + labels).items())
 
 
-def match_rows(rows: Iterable[Row], find: Callable[[str], T]) -> Plan[T]:
-    """Changes nothing. `find` turns a cell into a photo, or raises SheetError."""
+def match_rows(rows: Iterable[Row], locate: Locate[T]) -> Plan[T]:
+    """Changes nothing."""
     plan: Plan[T] = Plan()
     claimable, label_named = cache(services.claimable), cache(services.label_named)
     said: dict[Hashable, tuple[str, Row]] = {}
 
     def agree(subject: Hashable, value: str, row: Row) -> None:
+        if not value:
+            return
         earlier, where = said.setdefault(subject, (value, row))
         if earlier != value:
             raise SheetError(f"{where.place} says {earlier}, and this says {value}. Keep one.")
 
     for row in rows:
         try:
-            photo = find(row.photo)
+            listing, photos = locate(row)
             claim = claimable(row.claim) if row.claim else None
             label = label_named(row.label)
-            if row.listing:
-                listings.check_name(row.listing)
-            if claim:
-                agree(("claim", names.name_key(row.listing) or (photo,)), claim.name, row)
-            if label:
+            if listing:
+                listings.check_name(listing)
+            for photo in photos:
+                agree(("claim", names.name_key(listing) or (photo,)), str(claim or ""), row)
                 agree(("label", photo), label, row)
-            plan.matches.append(Match(row, photo, claim, label))
+            plan.matches += [Match(row, photo, listing, claim, label) for photo in photos]
         except SheetError as error:
             plan.problems.append((row, str(error)))
         except ValidationError as error:
@@ -83,34 +88,60 @@ def match_rows(rows: Iterable[Row], find: Callable[[str], T]) -> Plan[T]:
 
 
 def match_sheet(rows: Iterable[Row]) -> Plan[int]:
-    """Cells name photos by the paths that they were uploaded under."""
-    arrivals = Arrival.objects.filter(photo__deleted_at=None).values_list("path", "photo")
-    return match_rows(rows, PathIndex(arrivals).find)
+    return match_rows(rows, SiteIndex().locate)
+
+
+class SiteIndex:
+    """Photos go by the paths that they were uploaded under, and “A17” may mean “lot/A17”."""
+
+    def __init__(self) -> None:
+        arrivals = Arrival.objects.filter(photo__deleted_at=None)
+        self._photos = PathIndex(arrivals.values_list("path", "photo"))
+        self._members: dict[str, list[int]] = defaultdict(list)
+        self._joined: dict[int, list[str]] = defaultdict(list)
+        for key, photo in Photo.objects.exclude(listings=None).values_list("listings__key", "pk"):
+            self._members[key].append(photo)
+            self._joined[photo].append(key)
+        self._listings = PathIndex(((key, key) for key in self._members), "listing")
+
+    def locate(self, row: Row) -> tuple[str, list[int]]:
+        key = names.name_key(row.listing)
+        if key and not row.photo:
+            key = key if key in self._members else self._listings.find(row.listing)
+            return key, self._members[key]
+        photo = self._photos.find(row.photo)
+        longer = (each for each in self._joined[photo] if key and each.endswith(f"/{key}"))
+        return next(longer, row.listing), [photo]
 
 
 def match_folders() -> Plan[int]:
     """Labels for the unlabelled photos, from the names of the folders that they came in."""
     unlabelled = Photo.objects.filter(label_model=None, label_other=False)
-    photos, rows = {}, []
-    for path, photo in Arrival.objects.filter(photo__in=unlabelled).values_list("path", "photo"):
-        if folder := path_of(path).parent.name:
-            cell = f"{photo}/{path}"  # two photos may have come under one path
-            photos[cell] = photo
-            rows.append(Row(path, cell, label=folder))
-    return match_rows(rows, photos.__getitem__)
+    arrivals = Arrival.objects.filter(photo__in=unlabelled).values_list("path", "photo")
+    rows = [Row(path, str(photo), label=path_of(path).parent.name) for path, photo in arrivals]
+    return match_rows([row for row in rows if row.label], lambda row: ("", [int(row.photo)]))
 
 
-@transaction.atomic
 def apply(plan: Plan[int]) -> None:
-    """A blank cell changes nothing."""
-    photos = Photo.objects.in_bulk({match.photo for match in plan.matches})
-    for match in plan.matches:
-        photo = photos[match.photo]
-        if match.label:
-            services.set_label(photo, match.label)
-        if match.row.listing:
-            listings.file_under(photo, match.row.listing, match.claim)
-        elif match.claim:
-            Photo.objects.filter(pk=photo.pk).update(claim=match.claim)
-    if any(match.claim or match.row.listing for match in plan.matches):
+    """A blank cell changes nothing. The writes are short, so that workers are not held up."""
+    for match, photos in _alike(plan, lambda match: match.label):
+        services.label_photos(photos, match.label)
+    for match, photos in _alike(plan, lambda match: None if match.listing else match.claim):
+        photos.update(claim=match.claim)
+    for match, photos in _alike(plan, lambda match: match.listing and (match.listing, match.claim)):
+        listings.group(photos, match.listing, match.claim)
+    if any(match.claim for match in plan.matches):
         services.request_claim_checks()
+
+
+def _alike(
+    plan: Plan[int], says: Callable[[Match[int]], Hashable]
+) -> Iterator[tuple[Match[int], QuerySet[Photo]]]:
+    """The photos of the matches that say the same, with one of those matches."""
+    groups = defaultdict(list)
+    for match in filter(says, plan.matches):
+        groups[says(match)].append(match)
+    for group in groups.values():
+        for start in range(0, len(group), PHOTOS_A_WRITE):
+            some = [match.photo for match in group[start : start + PHOTOS_A_WRITE]]
+            yield group[0], Photo.objects.filter(pk__in=some)

@@ -1,5 +1,7 @@
 """Listings: photos that should show one car, and perhaps a claim of its model."""
 
+from collections.abc import Iterable
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
@@ -29,7 +31,7 @@ def listing_named(name: str) -> Listing:
 
 @transaction.atomic
 def file_under(photo: Photo, name: str, claim: CarModel | None = None) -> Listing:
-    """Add a photo to the listing of that name. A claim becomes the whole listing's."""
+    """Add a photo that is about to be recognised. A claim becomes the whole listing's."""
     listing = listing_named(name)
     if claim and claim.pk != listing.claim_id:
         set_claim(listing, claim)
@@ -37,6 +39,16 @@ def file_under(photo: Photo, name: str, claim: CarModel | None = None) -> Listin
     if listing.claim_id and listing.claim_id != photo.claim_id:
         photo.claim_id = listing.claim_id
         photo.save(update_fields=["claim"])
+    return listing
+
+
+@transaction.atomic
+def group(photos: Iterable[Photo], name: str, claim: CarModel | None) -> Listing:
+    """Like `file_under`, for photos that have their answers: a claim queues them again."""
+    listing = listing_named(name)
+    listing.photos.add(*photos)
+    if claim or listing.claim_id:
+        set_claim(listing, claim or listing.claim)
     return listing
 
 

@@ -44,7 +44,7 @@ class Row:
 
 
 def read_sheet(stream: IO[bytes]) -> list[Row]:
-    """The rows under the first line that names a photo column and another of the HEADINGS."""
+    """The rows under the first line that has two of the HEADINGS, one a photo or a listing."""
     text = _decoded(stream)
     try:
         for delimiter in DELIMITERS:
@@ -55,8 +55,8 @@ def read_sheet(stream: IO[bytes]) -> list[Row]:
     except csv.Error as error:
         raise SheetError(f"The file is not a CSV ({error}). Save it as CSV again.") from error
     raise SheetError(
-        "No row names the columns. Head one “photo”, and the others “listing”, “claimed model” "
-        "or “label”."
+        "No row names the columns. Head two or more of them “photo”, “listing”, "
+        "“claimed model” or “label”."
     )
 
 
@@ -84,7 +84,7 @@ def _columns(cells: list[str]) -> dict[str, int] | None:
         for field, headings in HEADINGS.items()
     }
     columns = {field: places[0] for field, places in found.items() if places}
-    if "photo" not in columns or len(columns) < 2:
+    if not {"photo", "listing"} & set(columns) or len(columns) < 2:
         return None
     for field, places in found.items():
         if len(places) > 1:
@@ -109,7 +109,8 @@ def _rows(
 class PathIndex(Generic[T]):
     """Finds the photo that a cell means, whatever its case and slashes, with or without suffix."""
 
-    def __init__(self, photos: Iterable[tuple[str, T]]) -> None:
+    def __init__(self, photos: Iterable[tuple[str, T]], noun: str = "photo") -> None:
+        self._noun = noun
         self._by_name: dict[str, list[tuple[tuple[str, ...], T]]] = defaultdict(list)
         for path, photo in photos:
             plain = _plain(path)
@@ -126,15 +127,15 @@ class PathIndex(Generic[T]):
             if folders[:shared] == outwards[:shared]:
                 by_shared[shared].add(photo)
         if not by_shared:
-            raise SheetError(f"No photo is named “{cell}”." if cell else "It names no photo.")
+            raise SheetError(f"No {self._noun} is named “{cell}”." if cell else "It names nothing.")
         found = by_shared[max(by_shared)]
         if len(found) > 1:
-            raise SheetError(f"{len(found)} photos are named “{cell}”. Give its folder too.")
+            raise SheetError(f"{len(found)} {self._noun}s are named “{cell}”. Give its folder too.")
         return found.pop()
 
 
 def _plain(path: str) -> PurePosixPath:
-    return path_of(unicodedata.normalize("NFC", path).casefold())
+    return path_of(unicodedata.normalize("NFKC", path).casefold())
 
 
 def write_sheet(rows: Iterable[Sequence[object]]) -> bytes:

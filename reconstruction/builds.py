@@ -9,8 +9,10 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, Max, OuterRef, Subquery
+from django.utils.module_loading import import_string
 
 from carsite.vision.arrays import Mask
 from carsite.vision.images import ImageError, Picture
@@ -124,7 +126,8 @@ def free_unused_builds() -> None:
             users = link.field.model._base_manager.filter(**{link.field.name: OuterRef("pk")})
             unused = unused.exclude(Exists(users))
     with transaction.atomic():
-        freed = dict(unused.values_list("pk", "archive"))
+        pinned = import_string(settings.PINNED_BUILDS)()
+        freed = dict(unused.exclude(pk__in=pinned).values_list("pk", "archive"))
         Build.objects.filter(pk__in=freed).delete()
     for archive in freed.values():
         files.delete_folder(posixpath.dirname(archive))

@@ -82,7 +82,7 @@ def review(request: HttpRequest) -> HttpResponse:
         "choices": shown[0].cars[0].candidates[:REVIEW_CHOICES] if shown else [],
         "left": max(count - skipped, 0),
         "skipped": min(skipped, count),
-        "last": cards.photos().filter(cards.LABELLED, pk=query_id(request, "last")).first(),
+        "last": cards.photos().filter(cards.LABELLED, pk=query_id(request, "last") or 0).first(),
         "names": CarModel.objects.values_list("name", flat=True),
     }
     return render(request, "recognition/review.html", context)

@@ -1,5 +1,6 @@
-from recognition import services
+from recognition import predictions, services
 from recognition.models import Photo
+from recognition.studies.models import Study
 from reconstruction.models import Build, CarModel
 
 
@@ -59,3 +60,10 @@ def test_old_builds_are_freed_once_no_answer_refers_to_them(curator, built, reco
     recognised()
     curator.post("/bin/purge/")
     assert numbers() == [4, 3]
+
+
+def test_a_build_that_a_study_used_is_kept(built):
+    built()
+    Study.objects.create(settings={}, builds=predictions.serving_builds(), photos=[])
+    built(), built(), built()
+    assert [build.number for build in Build.objects.all()] == [4, 3, 1]

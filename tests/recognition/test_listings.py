@@ -70,7 +70,7 @@ def test_the_command_follows_a_sheet_and_goes_on_past_its_bad_rows(lot):
     assert "Line 5 is skipped. 2 photos are named" in result.progress
     assert "Line 6 is skipped. Line 3 says Kia K9" in result.progress
     assert "Line 7 is skipped. No model is named" in result.progress
-    assert result.failure == "3 of 6 photos were skipped."
+    assert result.failure == "Skipped 3 of the inputs, as said above."
 
 
 def test_dropped_folders_become_listings_that_may_share_a_photo(curator, run_jobs):
@@ -91,7 +91,7 @@ def test_a_sheet_is_previewed_and_then_its_claims_are_checked(curator, run_jobs)
         return curator.post("/photos/import/", {"file": SimpleUploadedFile("s", sheet), **fields})
 
     preview = send().text
-    assert "2 rows matched, in 2 listings. 1 will be skipped." in preview
+    assert "2 photos matched, in 2 listings. 1 row will be skipped." in preview
     assert "<td>kia k9</td><td>Kia K9</td>" in preview
     assert not Listing.objects.exists()
 
@@ -104,7 +104,7 @@ def test_a_sheet_is_previewed_and_then_its_claims_are_checked(curator, run_jobs)
 
 def test_flagged_listings_and_lone_claims_are_listed_and_exported(viewer, mixed, recognised):
     listings.file_under(recognised(3), "Sound")
-    lone = recognised(4, "lone.png")
+    listings.file_under(lone := recognised(4, "lone.png"), "Sound")
     Photo.objects.filter(pk=lone.pk).update(claim=services.claimable("Kia K9"))
 
     page = viewer.get("/listings/", {"show": "flagged"}).context["page"]
@@ -135,3 +135,16 @@ def test_a_listing_s_claim_can_be_set_and_taken_away(curator, recognised, run_jo
         run_jobs()
         assert Photo.objects.get().answer.verdict == verdict
         assert verdicts() == {"A": verdict or "consistent"}
+
+
+def test_a_sheet_gives_claims_to_whole_folders_by_their_last_name(curator, lot, run_jobs):
+    sheet = b"photo,listing,model\n,A,Omoda C5\nb/1.png,b,Kia K9\n,c,Kia K9"
+    run("recognize", lot, "--listings")
+    curator.post("/photos/import/", {"file": SimpleUploadedFile("s", sheet), "apply": ""})
+    run_jobs()
+    assert verdicts() == {"lot/a": "mismatch", "lot/b": "match"}
+
+    (lot / "stock.csv").write_text("listing,model\nA,Kia K9\nc,Kia K9")
+    result = run("recognize", "--csv", lot / "stock.csv")
+    assert result.lines[0] == "A: match (seen as Kia K9, claimed as Kia K9, 2 usable)"
+    assert "Line 3 is skipped. No folder is named “c”." in result.progress

@@ -7,8 +7,9 @@ import pytest
 
 from carsite.vision.progress import silent
 from reconstruction import files, services
+from reconstruction.geometry.model import RealSize
 from reconstruction.geometry.sources import SourceFile
-from reconstruction.models import CarModel
+from reconstruction.models import Build, CarModel
 from tests.reconstruction.commands import run
 from tests.reconstruction.toys import located, mask_png, sources
 
@@ -79,6 +80,16 @@ def test_importing_a_bundle_again_adds_nothing(bundle):
     before = everything()
     assert run("build_models", bundle).failure is None
     assert everything() == before
+
+
+def test_a_build_that_was_freed_does_not_return_with_a_bundle(built, tmp_path):
+    for length_m in (4, 5, 6):
+        services.set_real_size(services.model_named("Kia K9"), RealSize(length_m))
+        built()
+        if length_m == 5:
+            run("export_model", "Kia K9", tmp_path / "old.zip")
+    assert run("build_models", tmp_path / "old.zip").failure is None
+    assert Build.objects.serving().get().length_m == 6
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from typing import Any, Literal
 
-from django.db import transaction
 from django.http import FileResponse, HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Query, Router, Schema, UploadedFile
@@ -37,7 +36,7 @@ class ShotOut(Schema):
 
 
 class ListingOut(Schema):
-    id: int | None = Field(description="Null for a claimed photo that is in no listing")
+    id: int | None = Field(description="Null for a photo with a claim of its own")
     listing: str | None
     verdict: Literal[GroupVerdict, "waiting"]
     claim: str | None
@@ -85,7 +84,7 @@ def _json(check: checks.Check) -> dict[str, Any]:
 
 @router.get("/listings", response=replies(Page[ListingOut]))
 def list_listings(request: HttpRequest, query: Query[ListingQuery]) -> Any:
-    """The newest first, and then the claimed photos that are in no listing."""
+    """The newest first, and then the photos with a claim of their own."""
     named = Listing.objects.filter(key=names.name_key(query.listing))
     found = checks.check_listings(named) if query.listing else checks.all_checks()
     return query.page(checks.having(query.verdict, found), lambda shown: list(map(_json, shown)))
@@ -101,12 +100,8 @@ def export_listings(request: HttpRequest, verdict: Wanted = "all") -> FileRespon
 def group_photos(request: HttpRequest, group: ListingIn) -> Any:
     """Makes the listing of that name, or adds to it."""
     photos = [get_object_or_404(Photo, pk=pk) for pk in group.photos]
-    with transaction.atomic():
-        listing = listings.listing_named(group.listing)
-        listing.photos.add(*photos)
-        if claim := services.claimable(group.claim) if group.claim else listing.claim:
-            listings.set_claim(listing, claim)
-    return _json(checks.check_listing(listing))
+    claim = services.claimable(group.claim) if group.claim else None
+    return _json(checks.check_listing(listings.group(photos, group.listing, claim)))
 
 
 @router.get("/listings/{id}", response=replies(ListingOut))

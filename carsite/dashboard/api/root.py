@@ -4,6 +4,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import SuspiciousOperation, TooManyFilesSent, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.http.multipartparser import MultiPartParserError
+from django.urls import URLPattern
 from ninja import NinjaAPI, Swagger, errors
 from ninja.security import HttpBearer
 
@@ -81,5 +82,6 @@ def unreadable(request: HttpRequest, error: Exception) -> HttpResponse:
 
 urls = api.urls
 for route in urls[0]:
-    if route.name != "openapi-view":  # tokens guard the operations, and the schema holds no data
+    # Tokens guard the operations, and the schema holds no data.
+    if isinstance(route, URLPattern) and route.name != "openapi-view":
         login_not_required(route.callback)

@@ -2,9 +2,8 @@ import os
 import time
 from argparse import ArgumentParser
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from carsite.vision.images import ImageError
 from carsite.vision.weights import WeightsError, downloads_reported
 from recognition import checks, listings, services
 from recognition.cards import answer_json, no_answer_json, photo_line
-from recognition.imports import Match, Plan, match_rows
+from recognition.imports import Locate, Match, Plan, match_rows
 from recognition.matching.answers import Method
 from recognition.models import METHODS, Photo
 from recognition.predictions import NoModelsError
@@ -64,8 +63,7 @@ class Command(BatchCommand):
         except (NoModelsError, ArchiveError, WeightsError) as error:  # no photo would fare better
             raise CommandError(error) from error
         if plan.problems:
-            total = len(plan.problems) + len(plan.matches)
-            raise CommandError(f"{len(plan.problems)} of {total} photos were skipped.")
+            raise CommandError(f"Skipped {len(plan.problems)} of the inputs, as said above.")
 
     def _lines(self, plan: Plan[str], options: dict[str, Any]) -> Iterator[tuple[Line, bool]]:
         done = count()
@@ -77,7 +75,7 @@ class Command(BatchCommand):
                 results.append(_recognize(match, options["method"], claim))
             lines, photos = zip(*results, strict=True)
             if options["listings"] or options["csv"]:
-                check = _check(group[0].row.listing, photos[0])
+                check = _check(group[0].listing, photos[0])
                 yield checks.check_json(check) | {"photos": lines}, all(photos)
             else:
                 yield lines[0], all(photos)
@@ -101,10 +99,11 @@ def _plan(options: dict[str, Any]) -> Plan[str]:
         raise CommandError(f"--claim: {error.messages[0]}") from error
     if sheet:
         rows = [replace(row, claim=row.claim or claim) for row in _read_sheet(sheet)]
-        return match_rows(rows, _finder(sheet.parent, options["photos"]))
+        return match_rows(rows, _locator(sheet.parent, options["photos"]))
     found = [pair for given in options["photos"] for pair in _photos_in(given)]
     folder = listings.folder_of if options["listings"] else lambda _: ""
-    return match_rows([Row(path, path, folder(short), claim) for path, short in found], str)
+    rows = [Row(path, path, folder(short), claim) for path, short in found]
+    return match_rows(rows, lambda row: (row.listing, [row.photo]))
 
 
 def _read_sheet(path: Path) -> list[Row]:
@@ -117,19 +116,24 @@ def _read_sheet(path: Path) -> list[Row]:
         raise CommandError(f"--csv: {error}") from error
 
 
-def _finder(beside: Path, given: list[str]) -> Callable[[str], str]:
-    """A cell is a path from the sheet's folder, or else a name to look for."""
+def _locator(beside: Path, given: list[str]) -> Locate[str]:
+    """A row names a photo, or else the folder of its listing's photos."""
+    paths = [path for each in given or [str(beside)] for path, _ in _photos_in(each)]
+    whole = {path: Path(path).absolute() for path in paths if is_picture_name(Path(path).name)}
+    photos = PathIndex((str(full), path) for path, full in whole.items())
+    by_folder = defaultdict(list)
+    for path, full in whole.items():
+        by_folder[str(full.parent)].append(path)
+    folders = PathIndex(((folder, folder) for folder in by_folder), "folder")
 
-    @cache
-    def index() -> PathIndex[str]:
-        found = (path for each in given or [str(beside)] for path, _ in _photos_in(each))
-        return PathIndex((os.path.abspath(path), path) for path in found)  # noqa: PTH100
+    def locate(row: Row) -> tuple[str, list[str]]:
+        if row.listing and not row.photo:
+            return row.listing, by_folder[folders.find(row.listing)]
+        exact = beside / row.photo
+        is_there = not given and os.path.isfile(exact)  # noqa: PTH113 (Path raises on a long name)
+        return row.listing, [str(exact) if is_there else photos.find(row.photo)]
 
-    def find(cell: str) -> str:
-        exact = beside / cell
-        return str(exact) if not given and os.path.isfile(exact) else index().find(cell)  # noqa: PTH113
-
-    return find
+    return locate
 
 
 def _photos_in(given: str) -> list[tuple[str, str]]:
@@ -148,20 +152,20 @@ def _groups(matches: list[Match[str]]) -> Iterable[list[Match[str]]]:
     """A photo in no listing is a group by itself."""
     groups = defaultdict(list)
     for place, match in enumerate(matches):
-        groups[name_key(match.row.listing) or place].append(match)
+        groups[name_key(match.listing) or place].append(match)
     return groups.values()
 
 
 def _recognize(
     match: Match[str], method: Method, claim: CarModel | None
 ) -> tuple[Line, Photo | None]:
-    started, row = time.perf_counter(), match.row
+    started = time.perf_counter()
     try:
         photo, picture = services.add_photo(match.photo, _read(Path(match.photo)), method, claim)
     except ImageError as error:
         return photo_line(match.photo, no_answer_json(str(error)), started), None
-    if row.listing:
-        listings.file_under(photo, row.listing, claim)
+    if match.listing:
+        listings.file_under(photo, match.listing, claim)
     if match.label:
         services.set_label(photo, match.label)
     services.recognize_now(photo, picture)
