@@ -24,5 +24,5 @@ urlpatterns = [
     path("<int:pk>/photos/", photos.photos, name="photos"),
     path("<int:pk>/compare/", photos.compare, name="compare"),
     path("<int:pk>/<slug:method>/<int:row>-<int:column>.svg", photos.overlay, name="overlay"),
-    path("<int:pk>/frames/<int:frame>.jpg", keypoints.picture, name="keypoints"),
+    path("<int:pk>/keypoints/<int:index>.jpg", keypoints.picture, name="keypoints"),
 ]

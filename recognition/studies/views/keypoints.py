@@ -1,40 +1,41 @@
 """The results of a keypoint study."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from django.core.exceptions import ObjectDoesNotExist
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.cache import patch_cache_control
 
-from recognition.evaluation.keypoints.pairs import StudyError, detector_of
 from recognition.evaluation.keypoints.scores import score_study, vote_of
+from recognition.models import Photo
 from recognition.studies import inputs
-from recognition.studies.keypoint_pictures import picture_of
 from recognition.studies.matrix import Matrix
 from recognition.studies.models import Kind, Study
 from recognition.studies.stored import summary_of
 from recognition.studies.views.common import finished, item
 from reconstruction import files
-from reconstruction.models import CarModel
+from reconstruction.models import CarModel, View
 from reconstruction.web import query_id
 
+Json = dict[str, Any]
+
 NO_MATCH = "no match"
-PICTURES_SHOWN = 4  # each is matched afresh, which takes ASIFT a few seconds
-SAMPLE_FRAME = 2  # a three-quarter view, in a turn that starts at the front
+PAGE_SIZE = 6
 
 
 def page(request: HttpRequest, study: Study) -> HttpResponse:
-    whole, makes = summary_of(study), _makes(study)
-    make = request.GET.get("make", "")
-    found = score_study(whole, makes[make]) if make in makes else whole
+    found, makes, make = summary_of(study), _makes(study), request.GET.get("make", "")
+    if make in makes:
+        found = score_study(found, makes[make])
     asked, pairs = request.GET.get("pair", ""), found["pairs"]
-    name = asked if asked in pairs else next(iter(pairs))
-    vote, labels = "vote" in request.GET, [*found["models"], NO_MATCH]
+    name, vote = asked if asked in pairs else next(iter(pairs)), "vote" in request.GET
     counts = np.array(pairs[name]["confusion"]["vote" if vote else "rank_1"])
+    cell = [query_id(request, side) for side in ("label", "answer")]
+    listed = Paginator(list(_answers(found, name, vote, cell)), PAGE_SIZE)
+    shown = listed.get_page(request.GET.get("page"))
     context = {
         "study": study,
         "changes": inputs.changes_since(study),
@@ -49,25 +50,16 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
             (model, [pair["per_model"][model] for pair in pairs.values()])
             for model in pairs[name]["per_model"]
         ],
-        "matrix": Matrix(counts, labels),
-        "detectors": {detector_of(each): each for each in pairs},
-        "sample_frame": whole["frames"].index(found["frames"][SAMPLE_FRAME]),
-        "page": Paginator(_matches(request, whole, found, name), PICTURES_SHOWN).get_page(
-            request.GET.get("page")
-        ),
+        "matrix": Matrix(counts, [*found["models"], NO_MATCH]),
+        "page": shown,
+        "cards": [_card(study, *answer) for answer in shown],
     }
     return render(request, "studies/keypoints.html", context)
 
 
-def picture(request: HttpRequest, pk: int, frame: int) -> HttpResponse:
-    study, pair = finished(pk, Kind.KEYPOINTS), request.GET.get("pair", "")
-    try:
-        data = picture_of(study, pair, frame, query_id(request, "photo"))
-    except (IndexError, ObjectDoesNotExist, StudyError) as error:  # or it has been purged
-        raise Http404 from error
-    response = HttpResponse(data, content_type="image/jpeg")
-    patch_cache_control(response, private=True, max_age=files.YEAR_S)
-    return response
+def picture(request: HttpRequest, pk: int, index: int) -> FileResponse:
+    pictures = summary_of(finished(pk, Kind.KEYPOINTS))["pictures"]
+    return files.serve(item(pictures, index)["file"], "image/jpeg")
 
 
 def _makes(study: Study) -> dict[str, list[str]]:
@@ -79,25 +71,28 @@ def _makes(study: Study) -> dict[str, list[str]]:
     return {make: names for make, names in makes.items() if 1 < len(names) < len(study.model_names)}
 
 
-def _matches(request: HttpRequest, whole: Any, found: Any, pair: str) -> list[dict[str, Any]]:
-    """The photos in the chosen cell of the matrix, each with its best frame."""
-    labels, scored = [*found["models"], None], found["pairs"][pair]
-    cell = [query_id(request, side) for side in ("label", "answer")]
-    wanted = None if None in cell else [item(labels, index) for index in cell]
-    photo_at = {photo["id"]: index for index, photo in enumerate(whole["photos"])}
-    frame_at = {(f["turn"], f["name"]): index for index, f in enumerate(whole["frames"])}
-    rows = []
-    for photo, best, counts in zip(
-        found["photos"], scored["best_frames"], scored["matches"], strict=True
-    ):
-        named = [found["frames"][index]["model"] for index in best]
-        answer = vote_of(named if "vote" in request.GET else named[:1])
-        if wanted and wanted != [photo["label"], answer]:
-            continue
-        row = {"photo": photo, "index": photo_at[photo["id"]], "answer": answer}
-        if answer:
-            column = best[named.index(answer)]
-            frame = found["frames"][column]
-            row |= {"frame": frame_at[frame["turn"], frame["name"]], "count": counts[column]}
-        rows.append(row)
-    return rows
+def _answers(
+    found: Json, pair: str, vote: bool, cell: list[int | None]
+) -> Iterator[tuple[Json, Json | None, int]]:
+    """The photos in a cell of the matrix, or all, each with its answer's frame and its matches."""
+    scored, frames = found["pairs"][pair], found["frames"]
+    wanted = None if None in cell else [item([*found["models"], None], index) for index in cell]
+    rows = zip(found["photos"], scored["best_frames"], scored["matches"], strict=True)
+    for photo, best, counts in rows:
+        named = [frames[index]["model"] for index in best]
+        answer = vote_of(named if vote else named[:1])
+        if wanted in (None, [photo["label"], answer]):
+            at = best[named.index(answer)] if answer else None
+            yield (photo, None, 0) if at is None else (photo, frames[at], counts[at])
+
+
+def _card(study: Study, photo: Json, frame: Json | None, matches: int) -> Json:
+    views = View.objects.select_related("frame")
+    build = frame and inputs.builds_of(study)[frame["turn"]].build
+    return {
+        "label": photo["label"],
+        "photo": Photo.objects.filter(pk=photo["id"]).first(),
+        "answer": frame["model"] if frame else NO_MATCH,
+        "view": frame and views.filter(build=build, name=frame["name"]).first(),
+        "matches": matches,
+    }

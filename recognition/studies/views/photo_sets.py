@@ -51,5 +51,5 @@ def import_poses(request: HttpRequest) -> HttpResponse:
 
 
 def export_poses(request: HttpRequest) -> FileResponse:
-    rows = HandPose.objects.filter(photo__deleted_at=None).select_related("photo").order_by("photo")
+    rows = HandPose.objects.filter(photo__deleted_at=None).select_related("photo").order_by("pk")
     return download(None, "poses.jsonl", poses.dump_poses((row.photo, row.camera) for row in rows))
