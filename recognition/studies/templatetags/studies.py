@@ -29,7 +29,8 @@ def figure(value: float | None) -> str:
 
 @register.filter
 def interval(ends: list[float] | None) -> str:
-    return "{:.2f}–{:.2f}".format(*ends) if ends else ""
+    """Resampling finds no spread in a perfect figure, which does not make it certain."""
+    return "{:.2f}–{:.2f}".format(*ends) if ends and ends[0] < ends[1] else ""
 
 
 @register.filter
