@@ -1,5 +1,6 @@
 """The published method, as a preset of recognition's own alignment."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -27,7 +28,7 @@ def paper_catalogue(catalogue: Catalogue) -> Catalogue:
 
 
 def paper_fit(
-    scene: Scene, templates: Templates, initialisers: dict[str, Initialiser]
+    scene: Scene, templates: Templates, initialisers: Mapping[str, Initialiser]
 ) -> Fit | None:
     """Align from every start, and keep the fit with the lowest distance (section 7.1)."""
 

@@ -75,7 +75,9 @@ def score_photos(
                 name, scores, models, truth, groups, recall
             )
         else:
-            answers = [column.get(photo[name].get("label"), len(models)) for photo in measured]
+            answers = [
+                column.get(photo[name].get("label", OTHER), len(models)) for photo in measured
+            ]
             thresholds = np.array([verifier.threshold(name, model) for model in models])
             outcomes[name] = training.with_held_out_thresholds(
                 np.nan_to_num(table(name, "probability")),

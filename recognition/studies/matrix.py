@@ -41,11 +41,12 @@ class Matrix:
 
     def __init__(self, counts: Array, labels: Sequence[str], only_confused: bool = False) -> None:
         self._counts, self._labels = counts, labels
-        self._errors = counts * (1 - np.eye(*counts.shape, dtype=int))
+        self._errors = counts.copy()
+        np.fill_diagonal(self._errors, 0)
         confused = self._errors.any(axis=0)
         confused[: len(counts)] |= self._errors.any(axis=1)
         confused[-1] = True
-        self._shown = np.flatnonzero(confused | (not only_confused))
+        self._shown: list[int] = np.flatnonzero(confused | (not only_confused)).tolist()
         self.columns = [labels[index] for index in self._shown]
         self.rows = [self._row(index) for index in self._shown if index < len(counts)]
         self.dense = len(self.columns) > ROOMY_LABELS

@@ -23,8 +23,8 @@ def model_training(context: template.Context, model: CarModel) -> dict[str, Any]
 
 
 @register.filter
-def figure(value: float | None) -> str:
-    return "–" if value is None or value == "" else f"{value:.3f}"
+def figure(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else "–"
 
 
 @register.filter

@@ -88,7 +88,7 @@ def _answers(
 
 def _card(study: Study, photo: Json, frame: Json | None, matches: int) -> Json:
     views = View.objects.select_related("frame")
-    build = frame and inputs.builds_of(study)[frame["turn"]].build
+    build = inputs.builds_of(study)[frame["turn"]].build if frame else None
     return {
         "label": photo["label"],
         "photo": Photo.objects.filter(pk=photo["id"]).first(),

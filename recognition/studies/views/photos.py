@@ -51,8 +51,8 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     ours = Reading.of(request, finished(pk, *SCORED))
     other = finished(query_id(request, "with") or pk, *SCORED)
     theirs = Reading.of(request, other, "against" if "against" in request.GET else "method")
-    ids = ([case.photo for case in each.study.cases] for each in (ours, theirs))
-    _, here, there = np.intersect1d(*ids, return_indices=True)
+    ours_ids, theirs_ids = ([case.photo for case in each.study.cases] for each in (ours, theirs))
+    _, here, there = np.intersect1d(ours_ids, theirs_ids, return_indices=True)
     names = [
         np.array(each.results.labels)[[each.results.truth[rows], each.answers[rows]]]
         for each, rows in ((ours, here), (theirs, there))
