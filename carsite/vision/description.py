@@ -10,14 +10,13 @@ from carsite.vision.box import Box
 from carsite.vision.images import Picture, box_to_grid, transform
 
 INPUT_SIZE = (224, 224)
-PART, LOOK = 0, 1  # a patch's two tokens: which part of a car it shows, and how that part looks
 
 
 @dataclass(frozen=True, eq=False)
 class Description:
     box: Box  # in the upload's pixels
     vector: Array  # (D,) unit, for the whole car
-    tokens: Array  # (rows, columns, 2, D) unit, for each patch of the box
+    tokens: Array  # (rows, columns, D) unit, for each patch of the box
 
     @property
     def pixels(self) -> Array:

@@ -71,12 +71,9 @@ def segment(features: list[Array], box: Box) -> Array:
 
 @torch.inference_mode()
 def embed(image: Image) -> tuple[Array, Array]:
-    """SigLIP on a 224 px square: a unit vector (768,), and unit tokens (14, 14, 2, 768).
-
-    Each patch has two tokens: one that says which part of a car it is, one how that part looks.
-    """
+    """SigLIP on a 224 px square: a unit vector (768,), and unit patch tokens (14, 14, 768)."""
     found = _embedder()(pixel_values=_tensor(image, *SYMMETRIC), output_hidden_states=True)
-    tokens = torch.stack([found.hidden_states[PART_BLOCK][0], found.last_hidden_state[0]], dim=1)
+    tokens = found.hidden_states[PART_BLOCK][0]
     return unit(_array(found.pooler_output[0])), unit(_array(tokens.unflatten(0, (14, 14))))
 
 

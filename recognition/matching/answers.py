@@ -30,7 +30,6 @@ class Alignment:
     camera: Camera  # from the car frame to the whole upright photo's pixels
     frame: str  # the name of the turntable frame whose curves were used
     start: str  # the pose initialiser that won
-    mirrored: bool  # the photo is a mirror image of the model
     chamfer: float  # the paper's Dc, in pixels of the working crop
     orientation: float  # the paper's Dθ, in radians
     strokes: tuple[Stroke, ...]

@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 
 from carsite.vision.arrays import Array, unit
+from recognition.matching.reference import Reference, default_reference
 from recognition.matching.telling import telling_points
 from recognition.matching.template import Template, Templates
 from reconstruction.geometry.model import CurveModel
 
-BUILDS_KEPT = 40  # at some 20 MB each
+BUILDS_KEPT = 48  # at up to 15 MB each
 VIEWS_KEPT = 2000
 LOOK_ALIKES = 3
-TWIN_LIKENESS = 0.95  # the same body under another name has nothing to teach
+TWIN_LIKENESS = 0.85  # the same body under another name has nothing to teach
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +30,17 @@ class Entry:
 
 
 class Catalogue:
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], reference: Reference | None = None) -> None:
         if not entries:
             raise ValueError("A catalogue needs at least one model.")
         self.entries = tuple(entries)
         self.templates = lru_cache(BUILDS_KEPT)(lambda entry: Templates(entry.load()))
-        self._views = np.concatenate([entry.signature for entry in entries], dtype=np.float32)
-        self._counts = np.array([len(entry.signature) for entry in entries])
-        self._starts = np.cumsum(self._counts) - self._counts
-        self.telling = lru_cache(VIEWS_KEPT)(self._telling)
+        self._reference = reference or default_reference()
+        frames = np.concatenate([entry.signature for entry in entries], dtype=np.float32)
+        self._frames = self._reference.distinctive(frames)
+        self._starts = np.cumsum([0] + [len(entry.signature) for entry in entries[:-1]])
+        self._means = unit(np.add.reduceat(self._frames, self._starts))
+        self._telling = lru_cache(VIEWS_KEPT)(self._learn_telling)
 
     @classmethod
     def of(cls, models: dict[str, CurveModel]) -> "Catalogue":
@@ -48,20 +52,23 @@ class Catalogue:
         return cls([entry(build, name) for build, name in enumerate(models)])
 
     def appearance(self, vector: Array) -> dict[str, Array]:
-        """For each entry, how much a car's whole vector resembles its frames'."""
-        cosines = self._views @ vector
-        return {
-            "best view": np.maximum.reduceat(cosines, self._starts),
-            "mean view": np.add.reduceat(cosines, self._starts) / self._counts,
-        }
+        """For each entry, how much a car's whole vector resembles its likest frame's."""
+        cosines = self._frames @ self._reference.distinctive(vector)
+        return {"looks": np.maximum.reduceat(cosines, self._starts)}
 
-    def _telling(self, entry: Entry, view: Template) -> Array:
-        """(N,): how well each of a view's points tells its model from those most like it."""
-        means = unit(np.add.reduceat(self._views, self._starts))
-        likeness = means @ means[self.entries.index(entry)]
-        others = [
-            self.entries[index]
-            for index in np.argsort(-likeness)
-            if likeness[index] < TWIN_LIKENESS and self.entries[index].model != entry.model
-        ]
-        return telling_points(view, [self.templates(other) for other in others[:LOOK_ALIKES]])
+    def look_alikes(self, entry: Entry, count: int = LOOK_ALIKES) -> tuple[Entry, ...]:
+        """The other models' entries that look most like this one, likest first."""
+        likeness = self._means @ self._means[self.entries.index(entry)]
+        ranked = (self.entries[i] for i in np.argsort(-likeness) if likeness[i] < TWIN_LIKENESS)
+        return tuple(islice((other for other in ranked if other.model != entry.model), count))
+
+    def telling(
+        self, entry: Entry, view: Template, against: tuple[Entry, ...] | None = None
+    ) -> Array:
+        """(N,): how well each of a view's points tells its model from its look-alikes."""
+        return self._telling(
+            entry, view.index, self.look_alikes(entry) if against is None else against
+        )
+
+    def _learn_telling(self, entry: Entry, view: int, against: tuple[Entry, ...]) -> Array:
+        return telling_points(self.templates(entry)[view], [self.templates(e) for e in against])

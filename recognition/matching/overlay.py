@@ -21,7 +21,7 @@ def alignment_of(fit: Fit, scene: Scene, length: float, telling: Array) -> Align
     camera = fit.pose.camera.warped(to_photo).in_frame(np.eye(3), np.zeros(3), length)
     chamfer, orientation = paper_distances(fit.pose, *fit.view.sparse, scene.field)
     strokes = _strokes(fit, scene, to_photo, telling)
-    return Alignment(camera, fit.view.name, fit.start, False, chamfer, orientation, strokes)
+    return Alignment(camera, fit.view.name, fit.start, chamfer, orientation, strokes)
 
 
 def _strokes(fit: Fit, scene: Scene, to_photo: Array, telling: Array) -> tuple[Stroke, ...]:

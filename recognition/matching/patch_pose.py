@@ -56,7 +56,7 @@ def boxed_pose(scene: Scene, view: Template, centre: Array) -> Pose:
 
 def match_patches(scene: Scene, view: Template) -> tuple[Array, Array]:
     """Mutual nearest neighbours, as points (N, 3) on the car and pixels (N, 2) in the photo."""
-    cosines = view.part_tokens @ scene.part_tokens.T
+    cosines = scene.part_cosines(view)
     best = cosines.argmax(axis=1)
     mutual = cosines.argmax(axis=0)[best] == np.arange(len(best))
     cosines, best = cosines[mutual], best[mutual]

@@ -76,9 +76,7 @@ def identify(
     listed = [
         pair for rank, pair in enumerate(ranked) if rank < LISTED or pair[1].entry.model == claim
     ]
-    candidates = tuple(
-        _candidate(*pair, scene, catalogue, first=pair is ranked[0]) for pair in listed
-    )
+    candidates = tuple(_candidate(*pair, scene, catalogue) for pair in listed)
     accepted = [c.model for c in candidates if c.probability >= verifier.threshold(method, c.model)]
     if not accepted and shows_a_part(scene.description.vector):
         return Answer(scene.box, None, UNUSABLE_VIEW, candidates, close_call=False)
@@ -139,16 +137,11 @@ def _ranked(
     return first + [(ceiling * hope, trial) for hope, trial in judged(unaligned, "appearance")]
 
 
-def _candidate(
-    probability: float, trial: Trial, scene: Scene, catalogue: Catalogue, first: bool
-) -> Candidate:
+def _candidate(probability: float, trial: Trial, scene: Scene, catalogue: Catalogue) -> Candidate:
     entry, fit, alignment = trial.entry, trial.fit, None
     if fit:
-        telling = (
-            catalogue.telling(entry, fit.view) > TELLING
-            if first
-            else np.zeros(len(fit.view.points), bool)
-        )
+        has_rivals = bool(catalogue.look_alikes(entry))
+        telling = (catalogue.telling(entry, fit.view) > TELLING) & has_rivals
         alignment = alignment_of(fit, scene, catalogue.templates(entry).length, telling)
     return Candidate(entry.model, entry.build, probability, trial.scores, alignment)
 

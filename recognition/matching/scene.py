@@ -7,11 +7,12 @@ import numpy as np
 
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
-from carsite.vision.description import PART, Description, centred
+from carsite.vision.description import Description, centred
 from carsite.vision.edges import Edges, find_edges, nearest_point_map
 from carsite.vision.images import Crop, Picture, size_for_area, transform
 from carsite.vision.wheels import WheelPair, find_wheel_pair
 from recognition.matching.chamfer import EdgeField
+from recognition.matching.template import Template
 
 CROP_AREA_PX = 170_000
 CROP_MARGIN = 0.07  # the detector's box may cut the car
@@ -68,7 +69,17 @@ class Scene:
     @cached_property
     def part_tokens(self) -> Array:
         """(rows * columns, D)"""
-        return centred(np.concatenate(self.description.tokens[:, :, PART]))
+        return centred(np.concatenate(self.description.tokens))
+
+    def part_cosines(self, view: Template) -> Array:
+        """(P, rows * columns): between a frame's patches and the photo's."""
+        if view not in self._cosines:
+            self._cosines[view] = view.part_tokens @ self.part_tokens.T
+        return self._cosines[view]
+
+    @cached_property
+    def _cosines(self) -> dict[Template, Array]:
+        return {}
 
     @cached_property
     def principal_points(self) -> list[Array]:

@@ -21,7 +21,7 @@ SMOOTHING = 6  # points on each side
 def telling_points(view: Template, look_alikes: Sequence[Templates]) -> Array:
     """(N,) from 0 to 1: the share of look-alikes that, laid over the view, have no curve there."""
     if not look_alikes:
-        return np.zeros(len(view.points))
+        return np.ones(len(view.points))
     pose, size = _canvas(view)
     pixels, normals = project_curves(pose, view.points, view.tangents)
     drawing = _drawing(pixels, normals, size)

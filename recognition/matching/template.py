@@ -7,9 +7,9 @@ import numpy as np
 
 from carsite.vision.arrays import Array, Mask, unit
 from carsite.vision.camera import Camera
-from carsite.vision.description import LOOK, PART, centred
+from carsite.vision.description import centred
 from reconstruction.geometry import chains
-from reconstruction.geometry.model import CurveModel, View
+from reconstruction.geometry.model import CurveModel
 
 ALIGNED_POINTS = 700  # more slow the fit and do not sharpen it
 SPOKE_RADII = 0.9  # of the rim; what lies within differs from car to car of one model
@@ -19,14 +19,13 @@ SPOKE_RADII = 0.9  # of the rim; what lies within differs from car to car of one
 class Template:
     """What one frame shows of the car."""
 
+    index: int
     name: str
     camera: Camera
     points: Array  # (N, 3)
     tangents: Array  # (N, 3) unit
     bounds: Array
-    traits: Array  # (N, 3), as in `Curves`
     part_tokens: Array  # (P, D)
-    look_tokens: Array  # (P, D)
     patch_points: Array  # (P, 3)
 
     @cached_property
@@ -49,7 +48,7 @@ class Templates:
 
     def __getitem__(self, index: int) -> Template:
         if index not in self._prepared:
-            self._prepared[index] = _template(self._model.views[index], self._model)
+            self._prepared[index] = _template(self._model, int(index))
         return self._prepared[index]
 
     def nearest(self, camera: Camera, count: int = 1) -> list[Template]:
@@ -62,21 +61,21 @@ class Templates:
         return [self[index] for index in np.argsort(-self.signature @ vector)[:count]]
 
 
-def _template(view: View, model: CurveModel) -> Template:
+def _template(model: CurveModel, index: int) -> Template:
+    view = model.views[index]
     curves = view.curves
     kept, bounds = chains.stretches(
         ~_on_spokes(curves.points, view.camera, model.rims), curves.bounds, 3
     )
     points = curves.points[kept].astype(float) / model.length
     return Template(
+        index,
         view.name,
         view.camera.in_frame(np.eye(3), np.zeros(3), 1 / model.length),
         points,
         unit(chains.differences(points, bounds, 2)),
         bounds,
-        curves.traits[kept].astype(float),
-        centred(view.patches.tokens[:, PART].astype(np.float32)),
-        view.patches.tokens[:, LOOK].astype(np.float32),
+        centred(view.patches.tokens.astype(np.float32)),
         view.patches.points.astype(float) / model.length,
     )
 

@@ -10,7 +10,8 @@ from recognition.matching.fitting import Fit, best_of, fit_model
 from recognition.matching.scene import Scene
 from recognition.matching.starts import Initialiser
 
-POOR_FIT = 0.1  # true models rarely fit worse than this, unless the pose is wrong
+POOR_FIT = 0.13  # one true model in fifty fits worse, and then the pose may be to blame
+GOOD_LOOKS = 0.5  # a model that looks less like the car would not be named in any pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +25,8 @@ def look_over(scene: Scene, catalogue: Catalogue, indices: Sequence[int]) -> lis
     """Trials by appearance alone."""
     looks = catalogue.appearance(scene.description.vector)
     return [
-        Trial(
-            catalogue.entries[index], {name: float(values[index]) for name, values in looks.items()}
-        )
-        for index in indices
+        Trial(catalogue.entries[i], {name: float(looks[name][i]) for name in looks})
+        for i in indices
     ]
 
 
@@ -37,18 +36,23 @@ def align_all(
     trials: Sequence[Trial],
     initialisers: Mapping[str, Initialiser] = starts.QUICK,
 ) -> list[Trial]:
-    """Add a fit and its scores to each trial. If no fit is good, the first gets the costly starts."""
-    fits = [fit_model(scene, catalogue.templates(trial.entry), initialisers) for trial in trials]
-    best = best_of(fits)
-    if initialisers is starts.QUICK and best and best.quality < POOR_FIT:
-        fits[0] = best_of(
-            [fits[0], fit_model(scene, catalogue.templates(trials[0].entry), starts.COSTLY)]
-        )
-    return [
-        Trial(
-            trial.entry, trial.scores | evidence(scene, fit, catalogue.templates(trial.entry)), fit
-        )
-        if fit
-        else trial
-        for trial, fit in zip(trials, fits, strict=True)
-    ]
+    """Add a fit and its scores to each trial."""
+    return [_aligned(scene, catalogue, trial, initialisers) for trial in trials]
+
+
+def _aligned(
+    scene: Scene, catalogue: Catalogue, trial: Trial, initialisers: Mapping[str, Initialiser]
+) -> Trial:
+    templates = catalogue.templates(trial.entry)
+    fit = fit_model(scene, templates, initialisers)
+    if (
+        fit
+        and fit.quality < POOR_FIT
+        and trial.scores.get("looks", 0) > GOOD_LOOKS
+        and initialisers is starts.QUICK
+    ):
+        fit = best_of([fit, fit_model(scene, templates, starts.COSTLY)])
+    if fit is None:
+        return trial
+    scores = evidence(scene, fit, catalogue.telling(trial.entry, fit.view))
+    return Trial(trial.entry, trial.scores | scores, fit)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from scipy.special import expit
 from carsite.vision.arrays import Array
 
 DEFAULT_FILE = Path(__file__).with_name("verifier.json")
-THRESHOLD = 0.5
+THRESHOLD = 0.35  # under a half, as most photos sent in are of models in the catalogue
 
 
 @dataclass(frozen=True)
@@ -49,3 +49,8 @@ def default_verifier() -> Verifier:
     text = DEFAULT_FILE.read_bytes()
     regressions = {method: Regression(**fields) for method, fields in json.loads(text).items()}
     return Verifier(regressions, hashlib.sha256(text).hexdigest()[:12])
+
+
+def save_default(regressions: Mapping[str, Regression]) -> None:
+    fields = {method: asdict(regression) for method, regression in regressions.items()}
+    DEFAULT_FILE.write_text(json.dumps(fields, indent=2) + "\n")

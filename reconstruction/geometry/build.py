@@ -45,7 +45,7 @@ def build_curve_model(
     stages, warnings = Stages(report, store), list[str]()
     shots = prepare_shots(select_frames(frames, warnings), stages, warnings)
     shots, calibration = calibrate_in_order(of_one_car(shots, warnings), stages, warnings)
-    check_turn(shots, calibration, warnings)
+    check_turn(calibration, warnings)
 
     stages.report("hull", 0, len(shots))
     car, cameras = _car_cameras(shots, calibration, flip_front)

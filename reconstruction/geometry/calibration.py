@@ -8,18 +8,19 @@ import numpy as np
 from carsite.vision.arrays import Array, unit
 from carsite.vision.box import Box
 from carsite.vision.camera import UP
-from carsite.vision.images import transform
 from carsite.vision.wheels import WheelPair, find_wheel_pair
 from reconstruction.geometry.circle_fit import FINE_NOISE, bounds_of, fit_circle, minimise
 from reconstruction.geometry.matches import Matches, match_neighbours
 from reconstruction.geometry.model import FocalEstimate
 from reconstruction.geometry.rims import Rims, locate_rims
 from reconstruction.geometry.shots import Shot, usual_size
-from reconstruction.geometry.tangency import Tangency, convex_outline
+from reconstruction.geometry.tangency import Tangency
 from reconstruction.geometry.turntable import Turntable
 from reconstruction.geometry.wheel_calibration import calibrate_from_wheels
 
 MATCH_GATE = 4  # in noise units; matches further from their epipolar line are wrong
+# A fit is judged by its matches only over short steps, and only if there are enough of them.
+MATCHED_STEP, MIN_MATCHES = np.radians(35), 100
 WHEEL_FOCAL_NOISE = 0.05  # relative
 MIN_SQUASH = 0.06  # rims measure this far from round only where the pixels are not square
 GROUND_QUANTILE = 0.2  # the lower tangents mostly touch the tyres, a little above the floor
@@ -33,6 +34,7 @@ class Calibration:
     extent_px: float  # the car's widest
     tangency_px: float
     frame_tangency_px: Array  # (V,)
+    matches_fitting: float  # share of the feature matches that lie on their epipolar lines
     ground_z: float
     rims: Array  # (W, 2, 3)
     estimates: tuple[FocalEstimate, ...]
@@ -45,15 +47,12 @@ class Calibration:
 
 def calibrate(shots: Sequence[Shot]) -> Calibration:
     size = usual_size([shot.size for shot in shots])
-    outlines = [transform(shot.to_common, convex_outline(shot.silhouette)) for shot in shots]
-    extent_px = max(float(np.ptp(outline[:, 0])) for outline in outlines)
-    tangency, noise_px = Tangency(outlines), FINE_NOISE * extent_px
+    tangency = Tangency([shot.outline for shot in shots])
+    noise_px = FINE_NOISE * tangency.extent_px
     wheels = [_wheel_pair(shot) for shot in shots]
-    matches = match_neighbours(
-        *zip(*((s.crop, s.mask, s.crop_to_common) for s in shots), strict=True)
-    )
+    matches = match_neighbours(shots)
 
-    rough = fit_circle(tangency, matches, size, extent_px)
+    rough = fit_circle(tangency, matches, size)
     from_wheels = calibrate_from_wheels([pair for pair in wheels if pair], size, free_centre=True)
     table = _refine(
         _with_round_rims(rough, wheels), tangency, matches, wheels, from_wheels, noise_px
@@ -61,13 +60,16 @@ def calibrate(shots: Sequence[Shot]) -> Calibration:
 
     pairs = tangency.usable_pairs(table)
     misses = np.abs(tangency.residuals_px(table, pairs))
+    close = matches[np.cos(np.diff(table.angles[matches.frames])[:, 0]) > np.cos(MATCHED_STEP)]
+    fitting = np.abs(close.residuals_px(table)) < MATCH_GATE * noise_px
     frames = range(len(shots))
     estimates = from_wheels, _estimate("silhouettes", rough), _estimate("joint", table)
     return Calibration(
         table,
-        extent_px,
+        tangency.extent_px,
         _median(misses),
         np.array([_median(misses[(pairs == frame).any(axis=1)]) for frame in frames]),
+        float(fitting.mean()) if len(fitting) >= MIN_MATCHES else 1.0,
         _ground_z(tangency.frontier_points(table, pairs)),
         locate_rims(table.cameras, wheels).points,
         tuple(estimate for estimate in estimates if estimate),

@@ -2,42 +2,54 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from reconstruction.geometry.calibration import Calibration
 from reconstruction.geometry.frames import SequenceError, WalkAroundError
 from reconstruction.geometry.model import FrameQuality
 from reconstruction.geometry.selection import listed
-from reconstruction.geometry.shots import Shot
-from reconstruction.geometry.strangers import split_by_looks
 
-GOOD_MISFIT = 0.002  # tangency residual as a share of the car's extent
-MAX_MISFIT = 0.004
-MAX_GAP_DEG = 100
-WIDE_GAP_DEG = 60
+GOOD_MISFIT, MAX_MISFIT = 0.002, 0.004  # tangency residual as a share of the car's extent
+GOOD_MATCHES, MIN_MATCHES = 0.4, 0.25  # share that fit; on a true circle, about half do
+WIDE_GAP_DEG, MAX_GAP_DEG = 60, 100
 MIN_MASK_AGREEMENT = 0.95
 MIN_CURVES_KEPT = 0.2
+MIN_FRAME_CURVES = 0.45  # of the median frame's share
 
 
-def check_turn(shots: Sequence[Shot], calibration: Calibration, warnings: list[str]) -> None:
+def is_sound(calibration: Calibration) -> bool:
+    """Whether every frame fits, within one turn, and all sides are seen."""
+    table = calibration.table
+    return bool(
+        calibration.misfit <= GOOD_MISFIT
+        and calibration.frame_tangency_px.max() <= MAX_MISFIT * calibration.extent_px
+        and calibration.matches_fitting >= MIN_MATCHES
+        and table.widest_gap_deg <= MAX_GAP_DEG
+        and np.ptp(table.angles_deg) < 360
+    )
+
+
+def check_turn(calibration: Calibration, warnings: list[str]) -> None:
     gap_deg = calibration.table.widest_gap_deg
-    if calibration.misfit > GOOD_MISFIT and (split := split_by_looks(shots)).suspect:
-        raise split.error()
-    if calibration.misfit > MAX_MISFIT:
+    if calibration.misfit > MAX_MISFIT and calibration.matches_fitting >= GOOD_MATCHES:
+        raise SequenceError(
+            "The camera keeps to its circle, but the outlines fit no one shape, as when the frames "
+            "show two different cars. Upload each car on its own."
+        )
+    if calibration.misfit > MAX_MISFIT or calibration.matches_fitting < MIN_MATCHES:
         raise WalkAroundError(
             "The camera does not keep to one circle round the car, as in a hand-held walk-around. "
-            "Turn the car before a fixed camera, or circle it with a camera on a fixed arm."
+            "Turn the car before a fixed camera, or circle it with a camera on a fixed arm. "
+            "If you did, check that the file names sort in the order taken."
         )
     if gap_deg > MAX_GAP_DEG:
         raise SequenceError(
             f"The frames cover about {round(360 - gap_deg, -1):.0f}° of a turn. Upload a full turn."
         )
     if gap_deg > WIDE_GAP_DEG:
-        warnings.append(
-            f"There is a gap of {gap_deg:.0f}° in the turn; that side will match less well."
-        )
+        warnings.append(f"The turn has a gap of {gap_deg:.0f}°; that side will match less well.")
     if calibration.misfit > GOOD_MISFIT:
-        warnings.append(
-            "The silhouettes fit the turn only loosely. Check that the camera kept still."
-        )
+        warnings.append("The outlines fit the turn only loosely. Check that the camera kept still.")
 
 
 def check_frames(frames: Sequence[FrameQuality], curves_kept: float, warnings: list[str]) -> None:
@@ -46,5 +58,11 @@ def check_frames(frames: Sequence[FrameQuality], curves_kept: float, warnings: l
             f"Only {curves_kept:.0%} of the car's edges agree between frames. "
             "Upload sharp frames of one turn of one car."
         )
+    least = MIN_FRAME_CURVES * np.median([frame.curves_kept for frame in frames])
+    if misfits := [frame.name for frame in frames if frame.curves_kept < least]:
+        raise SequenceError(
+            f"The edges of {listed(misfits)} agree with no neighbour's. Such a frame is out of "
+            "place, blurred or of another car: exclude it."
+        )
     if mended := [frame.name for frame in frames if frame.mask_agreement < MIN_MASK_AGREEMENT]:
-        warnings.append(f"The other frames corrected the silhouette of {listed(mended)}.")
+        warnings.append(f"The other frames corrected the outline of {listed(mended)}.")

@@ -1,6 +1,6 @@
 """Fit a turntable to the silhouettes alone, from no prior knowledge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import product
 
 import numpy as np
@@ -11,30 +11,29 @@ from reconstruction.geometry.matches import Matches
 from reconstruction.geometry.tangency import Tangency
 from reconstruction.geometry.turntable import Turntable
 
-START_FOCAL_WIDTHS = 1.3
-START_PITCHES_DEG = (8, 25)
-START_SWEEPS_DEG = (360, -360, 180, -180)  # both ways; half turns too, so as to name that fault
+START_CAMERAS = ((1.3, 8), (3.0, 2), (1.5, 25))  # focal length in picture widths, pitch in degrees
+START_SWEEPS_DEG = (360, 180)  # half a turn too, so as to name that fault
 STARTS_FREED = 2
 SAFE_PAIR_DEG = 115  # further apart, the epipole may fall on the car while the fit is still rough
 ROUGH_NOISE, FINE_NOISE = 0.005, 0.001  # of the car's extent in the picture
 # Unbounded, a fisheye or a distant camera on a still table would explain any outlines.
 CAMERA_BOUNDS = np.array(  # log focal length in picture widths; pitch, pan and roll in radians
-    [[np.log(0.45), -0.3, -0.4, -0.3], [np.log(15), 1.0, 0.4, 0.3]]
+    [[np.log(0.3), -0.3, -0.4, -0.3], [np.log(15), 1.0, 0.4, 0.3]]
 )
-SWEEP_BOUNDS = (0.5, 1.5)  # times the start's
+ANY_TURN, FULL_TURN = (0.5, 1.5), (0.98, 1.02)  # times the start's sweep
 ANGLE_SLACK = 1.0  # radians
+ANGLE_SPREAD = 0.15  # radians; a weak hold on frames whose tangents barely depend on their angle
 FOCAL_PRIOR = 0.5  # residuals for each e-fold from the start; it only stops a runaway
 
 
-def fit_circle(
-    tangency: Tangency, matches: Matches, size: tuple[int, int], extent_px: float
-) -> Turntable:
+def fit_circle(tangency: Tangency, matches: Matches, size: tuple[int, int]) -> Turntable:
     """The turntable that best explains the outlines. Steps start even, and are then freed.
 
     The matches only choose between the fits: free steps can bend a wrong start to any outlines.
     """
-    rough, fine = ROUGH_NOISE * extent_px, FINE_NOISE * extent_px
-    even = [_fit_even_steps(tangency, start, rough) for start in _starts(tangency.frames, size)]
+    rough, fine = ROUGH_NOISE * tangency.extent_px, FINE_NOISE * tangency.extent_px
+    starts = _starts(tangency.frames, size, np.outer(matches.ways, START_SWEEPS_DEG).ravel())
+    even = [_fit_even_steps(tangency, start, rough, ANY_TURN) for start in starts]
     even.sort(key=lambda table: _misfit(tangency, table, rough))
     freed = [
         _fit_free_steps(tangency, table, _safe_pairs(tangency, table), rough)
@@ -44,6 +43,16 @@ def fit_circle(
         freed, key=lambda table: _misfit(tangency, table, fine) + _mismatch(matches, table, fine)
     )
     return _fit_free_steps(tangency, best, tangency.usable_pairs(best), fine)
+
+
+def fit_full_turn(tangency: Tangency, size: tuple[int, int]) -> Turntable:
+    """A rough fit that takes one whole turn for granted, in either direction."""
+    noise_px = ROUGH_NOISE * tangency.extent_px
+    fits = [
+        _fit_even_steps(tangency, start, noise_px, FULL_TURN)
+        for start in _starts(tangency.frames, size, (360, -360))
+    ]
+    return min(fits, key=lambda table: _misfit(tangency, table, noise_px))
 
 
 def minimise(residuals: Callable[[Array], Array], start: Array, bounds: Array) -> Array:
@@ -66,20 +75,18 @@ def bounds_of(table: Turntable) -> Array:
     return np.c_[camera, table.angles[1:] + np.array([[-ANGLE_SLACK], [ANGLE_SLACK]])]
 
 
-def _starts(frames: int, size: tuple[int, int]) -> list[Turntable]:
+def _starts(frames: int, size: tuple[int, int], sweeps_deg: Iterable[float]) -> list[Turntable]:
     centre = (size[0] - 1) / 2, (size[1] - 1) / 2
+    steps = np.arange(frames) / frames
     return [
-        Turntable(
-            START_FOCAL_WIDTHS * max(size),
-            centre,
-            np.radians([pitch, 0, 0]),
-            np.radians(sweep) * np.arange(frames) / frames,
-        )
-        for pitch, sweep in product(START_PITCHES_DEG, START_SWEEPS_DEG)
+        Turntable(widths * max(size), centre, np.radians([pitch, 0, 0]), np.radians(sweep) * steps)
+        for (widths, pitch), sweep in product(START_CAMERAS, sweeps_deg)
     ]
 
 
-def _fit_even_steps(tangency: Tangency, start: Turntable, noise_px: float) -> Turntable:
+def _fit_even_steps(
+    tangency: Tangency, start: Turntable, noise_px: float, sweeps: tuple[float, float]
+) -> Turntable:
     pairs = _safe_pairs(tangency, start)
 
     def table(values: Array) -> Turntable:
@@ -89,9 +96,7 @@ def _fit_even_steps(tangency: Tangency, start: Turntable, noise_px: float) -> Tu
         return _residuals(tangency, table(values), pairs, noise_px, start)
 
     return table(
-        minimise(
-            residuals, np.r_[start.parameters[:4], 1], np.c_[bounds_of(start)[:, :4], SWEEP_BOUNDS]
-        )
+        minimise(residuals, np.r_[start.parameters[:4], 1], np.c_[bounds_of(start)[:, :4], sweeps])
     )
 
 
@@ -108,7 +113,8 @@ def _residuals(
     tangency: Tangency, table: Turntable, pairs: Array, noise_px: float, start: Turntable
 ) -> Array:
     drift = FOCAL_PRIOR * np.log(table.focal_px / start.focal_px)
-    return np.append(tangency.residuals_px(table, pairs) / noise_px, drift)
+    slips = (table.angles - start.angles) / ANGLE_SPREAD
+    return np.r_[tangency.residuals_px(table, pairs).ravel() / noise_px, drift, slips]
 
 
 def _safe_pairs(tangency: Tangency, table: Turntable) -> Array:

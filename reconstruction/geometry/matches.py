@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from carsite.vision.arrays import Array, Mask, unit
-from carsite.vision.images import Crop, transform
+from carsite.vision.arrays import Array, unit
+from carsite.vision.images import transform
+from reconstruction.geometry.shots import Shot
 from reconstruction.geometry.turntable import Turntable
 
 MAX_FEATURES = 1500
 MIN_CONTRAST = 0.02  # half of SIFT's usual: paint has little texture
+CLEAR_DRIFT = 5  # standard deviations of a fair coin
 MAX_RATIO = 0.8  # Lowe's ratio test
 OUTLINE_MARGIN_PX = 7  # features on the outline slide over the car, or belong to the background
 
@@ -24,6 +26,13 @@ class Matches:
     def __getitem__(self, chosen: Array) -> "Matches":
         return Matches(self.frames[chosen], self.pixels[chosen])
 
+    @property
+    def ways(self) -> list[int]:
+        """The signs that the table's steps may have. The car's near side moves against the camera."""
+        drifts = np.sign(self.pixels[:, 1, 0] - self.pixels[:, 0, 0])
+        lead = drifts.sum() / np.sqrt(len(drifts) + 1)
+        return [-int(np.sign(lead))] if abs(lead) > CLEAR_DRIFT else [1, -1]
+
     def residuals_px(self, table: Turntable) -> Array:
         """(N,): how far each match lies from its epipolar line."""
         to_rays = table.to_rays[self.frames]
@@ -34,34 +43,29 @@ class Matches:
         return np.sum(planes * rays[:, 1], axis=1) / np.maximum(slopes, 1e-12)
 
 
-def match_neighbours(
-    crops: Sequence[Crop], masks: Sequence[Mask], to_table: Sequence[Array]
-) -> Matches:
-    """SIFT matches from each frame to the next. `to_table` maps each crop's pixels."""
-    features = [_features(crop, mask) for crop, mask in zip(crops, masks, strict=True)]
+def match_neighbours(shots: Sequence[Shot]) -> Matches:
+    """SIFT matches from each frame to the next, in the sequence's common pixels."""
+    features = [_features(shot) for shot in shots]
     frames, pixels = [], []
-    for first in range(len(crops)):
-        pair = first, (first + 1) % len(crops)
+    for first in range(len(shots)):
+        pair = first, (first + 1) % len(shots)
         found = _distinct_matches(features[pair[0]][1], features[pair[1]][1])
-        ends = [
-            transform(to_table[f], features[f][0][found[:, side]]) for side, f in enumerate(pair)
-        ]
         frames.append(np.tile(pair, (len(found), 1)))
-        pixels.append(np.stack(ends, axis=1))
+        pixels.append(np.stack([features[pair[end]][0][found[:, end]] for end in (0, 1)], axis=1))
     return Matches(np.concatenate(frames), np.concatenate(pixels))
 
 
-def _features(crop: Crop, mask: Mask) -> tuple[Array, Array]:
-    inside = cv2.erode(mask.astype(np.uint8), np.ones((2 * OUTLINE_MARGIN_PX + 1,) * 2, np.uint8))
+def _features(shot: Shot) -> tuple[Array, Array]:
+    margin = np.ones((2 * OUTLINE_MARGIN_PX + 1,) * 2, np.uint8)
+    inside = cv2.erode(shot.mask.astype(np.uint8), margin)
     sift = cv2.SIFT.create(
         MAX_FEATURES, contrastThreshold=MIN_CONTRAST, enable_precise_upscale=True
     )
-    keypoints, descriptors = sift.detectAndCompute(
-        cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2GRAY), inside
-    )
+    keypoints, descriptors = sift.detectAndCompute(shot.crop.pixels[..., ::-1], inside)
     if not keypoints:
         return np.empty((0, 2)), np.empty((0, 128))
-    return np.array([keypoint.pt for keypoint in keypoints]), unit(np.sqrt(descriptors))
+    pixels = np.array([keypoint.pt for keypoint in keypoints])
+    return transform(shot.crop_to_common, pixels), unit(np.sqrt(descriptors))
 
 
 def _distinct_matches(first: Array, second: Array) -> Array:

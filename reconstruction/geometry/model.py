@@ -42,7 +42,7 @@ class Mesh:
 class Patches:
     """A frame's network patches that lie on the car."""
 
-    tokens: Array  # (P, 2, D) float16, as in `Description`
+    tokens: Array  # (P, D) float16, unit length
     points: Array  # (P, 3) float32: where each patch's centre meets the car
 
 

@@ -1,19 +1,23 @@
 """Notice frames that are out of order, and put them right."""
 
 from collections.abc import Sequence
-from itertools import permutations
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from carsite.vision.arrays import Array, unit
-from carsite.vision.description import PART
-from carsite.vision.images import resize
+from carsite.vision.arrays import Array
 from reconstruction.geometry.calibration import Calibration, calibrate
-from reconstruction.geometry.checks import GOOD_MISFIT
-from reconstruction.geometry.shots import Shot
+from reconstruction.geometry.checks import is_sound
+from reconstruction.geometry.circle_fit import ROUGH_NOISE, fit_full_turn
+from reconstruction.geometry.shots import Shot, usual_size
 from reconstruction.geometry.stages import Stages
+from reconstruction.geometry.tangency import Tangency
+from reconstruction.geometry.turntable import Turntable
 
-LAYOUT_SIZE = (6, 3)  # cells across and down: coarse enough to bear a step of 45°
+MOST_ROUNDS = 6
+ANGLES = np.radians(np.arange(0.5, 360, 3))
+APART = 1e-4  # radians; two frames at one angle would have no baseline
 
 
 def calibrate_in_order(
@@ -27,14 +31,13 @@ def calibrate_in_order(
 
     stages.report("calibration", 0, 1)
     given = calibrated(shots)
-    if given.misfit <= GOOD_MISFIT:  # the free steps have put small slips right by themselves
-        order = np.argsort(given.table.angles_deg, kind="stable").tolist()
-    else:
-        order = likelier_order(shots)
+    by_angle = np.argsort(given.table.angles_deg, kind="stable").tolist()
+    # The free steps put small slips right by themselves.
+    order = by_angle if is_sound(given) else likelier_order(shots)
     if order == sorted(order):
         return shots, given
     reordered = [shots[index] for index in order]
-    if (other := calibrated(reordered)).misfit > max(given.misfit, GOOD_MISFIT):
+    if not is_sound(other := calibrated(reordered)):
         return shots, given
     names = ", ".join(shot.frame.name for shot in reordered)
     warnings.append(f"The frames were out of order, and were used as {names}.")
@@ -42,39 +45,32 @@ def calibrate_in_order(
 
 
 def likelier_order(shots: Sequence[Shot]) -> list[int]:
-    """The order, from the first frame, in which neighbours look most alike."""
-    layouts = unit(np.array([_layout(shot) for shot in shots]))
-    gaps = 1 - layouts @ layouts.T
-    tour = list(range(len(shots)))
-    while True:
-        better = min(_rearrangements(tour), key=lambda other: _length(other, gaps))
-        if _length(better, gaps) > _length(tour, gaps) - 1e-6:
+    """Fit a turn, move each frame to the angle where its outline fits best, and repeat."""
+    order, size = list(range(len(shots))), usual_size([shot.size for shot in shots])
+    for _ in range(MOST_ROUNDS):
+        outlines = [shots[index].outline for index in order]
+        table = fit_full_turn(Tangency(outlines), size)
+        way = np.sign(table.angles[-1])
+        for frame in [*range(len(order))] * 2:
+            angles = table.angles.copy()
+            angles[frame] = _best_angle(frame, outlines, table) + (frame + 1) * APART
+            table = replace(table, angles=angles)
+        turned = way * (table.angles - table.angles[order.index(0)]) % (2 * np.pi)
+        if (moved := [order[index] for index in np.argsort(turned)]) == order:
             break
-        tour = better
-    tour = np.roll(tour, -tour.index(0)).tolist()
-    backwards = [0, *tour[:0:-1]]
-    return min(tour, backwards, key=lambda order: np.count_nonzero(np.diff(order) != 1))
+        order = moved
+    return order
 
 
-def _layout(shot: Shot) -> Array:
-    tokens = shot.description.tokens[:, :, PART].astype(np.float32)
-    rows, columns = (
-        resize(np.eye(n, dtype=np.float32), (n, m))
-        for n, m in zip(tokens.shape, LAYOUT_SIZE[::-1], strict=False)
+def _best_angle(frame: int, outlines: list[Array], table: Turntable) -> float:
+    others, tries = (
+        np.delete(np.arange(len(outlines)), frame),
+        len(outlines) + np.arange(len(ANGLES)),
     )
-    return np.einsum("ar,rcd,bc->abd", rows, tokens, columns, optimize=True).ravel()
-
-
-def _length(tour: list[int], gaps: Array) -> float:
-    return float(gaps[tour, tour[1:] + tour[:1]].sum())
-
-
-def _rearrangements(tour: list[int]) -> list[list[int]]:
-    """Every tour that is one move, swap or reversal away."""
-    tours = []
-    for i, j in permutations(range(len(tour)), 2):
-        moved, swapped = tour[:i] + tour[i + 1 :], tour.copy()
-        moved.insert(j, tour[i])
-        swapped[i], swapped[j] = tour[j], tour[i]
-        tours += [moved, swapped, tour[:i] + tour[i : j + 1][::-1] + tour[max(i, j + 1) :]]
-    return tours
+    tangency = Tangency(outlines + [outlines[frame]] * len(ANGLES))
+    trial = replace(table, angles=np.r_[table.angles, ANGLES])
+    pairs = tangency.usable_pairs(trial, np.array(list(product(tries, others))))
+    misses = tangency.residuals_px(trial, pairs) / (ROUGH_NOISE * tangency.extent_px)
+    totals = np.bincount(pairs[:, 0] - tries[0], np.log1p(misses**2).sum(axis=1), len(ANGLES))
+    counts = np.bincount(pairs[:, 0] - tries[0], minlength=len(ANGLES))
+    return float(ANGLES[np.argmin((totals + 1) / np.maximum(counts, 1e-9))])

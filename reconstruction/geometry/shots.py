@@ -10,7 +10,7 @@ import numpy as np
 from carsite.vision.arrays import Array, Mask
 from carsite.vision.box import Box
 from carsite.vision.description import Description, describe
-from carsite.vision.images import Crop, box_to_grid
+from carsite.vision.images import Crop, box_to_grid, transform
 from carsite.vision.progress import reported
 from reconstruction.geometry.backdrop import clear_backdrop
 from reconstruction.geometry.frames import Frame, SequenceError
@@ -23,6 +23,7 @@ from reconstruction.geometry.silhouettes import (
     threshold_silhouette,
 )
 from reconstruction.geometry.stages import Stages
+from reconstruction.geometry.tangency import convex_outline
 
 CAR_PX = 800  # the car's widest extent in the working crops, a little finer than photos are read
 MIN_PROBE_AGREEMENT = 0.96  # IoU of threshold and network; a crisp shadow costs more than this
@@ -42,6 +43,11 @@ class Shot:
     def mask(self) -> Mask:
         """The silhouette over `crop`."""
         return resize_mask(self.silhouette.mask, self.crop.size)
+
+    @cached_property
+    def outline(self) -> Array:
+        """The silhouette's convex corners, in common pixels."""
+        return transform(self.to_common, convex_outline(self.silhouette))
 
     @property
     def crop_to_common(self) -> Array:

@@ -29,6 +29,8 @@ class Tangency:
 
     def __init__(self, outlines: Sequence[Array]) -> None:
         self.frames = len(outlines)
+        self.outlines = outlines
+        self.extent_px = max(float(np.ptp(outline[:, 0])) for outline in outlines)
         most = max(map(len, outlines))
         padded = np.stack([np.resize(outline, (most, 2)) for outline in outlines])
         self._corners = np.concatenate([padded, np.ones((len(outlines), most, 1))], axis=2)
@@ -39,10 +41,10 @@ class Tangency:
         turn, reach, _, _ = self._tangents(table, pairs)
         return (turn[:, 0] - turn[:, 1]) * reach.mean(axis=1) * table.focal_px
 
-    def usable_pairs(self, table: Turntable) -> Array:
+    def usable_pairs(self, table: Turntable, among: Array | None = None) -> Array:
         """The pairs whose epipoles lie clear of the outlines, so that tangents exist."""
-        clearance = self._tangents(table, self.all_pairs)[2]
-        return self.all_pairs[clearance > MIN_CLEARANCE]
+        pairs = self.all_pairs if among is None else among
+        return pairs[self._tangents(table, pairs)[2] > MIN_CLEARANCE]
 
     def frontier_points(self, table: Turntable, pairs: Array) -> Array:
         """(P, 2, 3): the points on the car that the tangent planes touch."""

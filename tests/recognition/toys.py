@@ -37,7 +37,6 @@ class ToyMatcher:
             camera=view.camera,
             frame=view.name,
             start="patches",
-            mirrored=False,
             chamfer=1.9,
             orientation=0.3,
             strokes=strokes,
