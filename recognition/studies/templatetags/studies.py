@@ -30,7 +30,7 @@ def figure(value: object) -> str:
 @register.filter
 def interval(ends: list[float] | None) -> str:
     """Resampling finds no spread in a perfect figure, which does not make it certain."""
-    return "{:.2f}–{:.2f}".format(*ends) if ends and ends[0] < ends[1] else ""
+    return "{:.3f}–{:.3f}".format(*ends) if ends and ends[0] < ends[1] else ""
 
 
 @register.filter

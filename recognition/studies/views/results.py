@@ -64,9 +64,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
 def answers(request: HttpRequest, pk: int) -> HttpResponse:
     """The part of the page that the recall slider changes."""
     reading = Reading.of(request, finished(pk, *SCORED))
-    response = render(request, "studies/_answers.html", _answers(request, reading))
-    response["HX-Replace-Url"] = f"{reading.study.get_absolute_url()}?{request.GET.urlencode()}"
-    return response
+    return render(request, "studies/_answers.html", _answers(request, reading))
 
 
 def model(request: HttpRequest, pk: int, column: int) -> HttpResponse:
