@@ -13,7 +13,7 @@ from carsite.vision.arrays import Array, Mask
 
 LAMBDAS = np.geomspace(1000, 0.01, 6)  # falling, so that each fit starts the next
 FREE_INTERCEPT = 1e-6  # the penalty that only keeps a fold with no negatives finite
-MIN_SPREAD = 1e-6  # a constant feature has nothing to standardise
+MIN_SPREAD = 1e-6  # below it, a feature is constant and is left unscaled
 MAX_FOLDS = 500  # time and memory go by folds times photos; beyond this, groups share folds
 MAX_STEPS = 100
 TOLERANCE = 1e-4  # logits, in a step whose error is about its square
@@ -44,7 +44,8 @@ def fit_folds(features: Array, positive: Mask, trains: Mask, prior: Array | None
     offset = np.zeros(len(design)) if prior is None else prior
     counts = trains.sum(axis=1, keepdims=True)
     means = trains @ features / counts
-    spreads = np.sqrt(np.maximum(trains @ features**2 / counts - means**2, MIN_SPREAD**2))
+    variances = trains @ features**2 / counts - means**2
+    spreads = np.sqrt(np.where(variances > MIN_SPREAD**2, variances, 1))
     penalty = _penalty(means, spreads, FREE_INTERCEPT if prior is None else 1.0)
     coefficients = np.zeros(penalty.shape[:2])
     best, best_logits = coefficients.copy(), np.zeros(trains.shape)
