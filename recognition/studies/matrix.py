@@ -43,7 +43,7 @@ class Matrix:
         self._counts, self._labels = counts, labels
         self._errors = counts.copy()
         np.fill_diagonal(self._errors, 0)
-        confused = self._errors.any(axis=0)
+        confused = np.asarray(self._errors.any(axis=0))
         confused[: len(counts)] |= self._errors.any(axis=1)
         confused[-1] = True
         self._shown: list[int] = np.flatnonzero(confused | (not only_confused)).tolist()
