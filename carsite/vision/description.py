@@ -10,6 +10,7 @@ from carsite.vision.box import Box
 from carsite.vision.images import Picture, box_to_grid, transform
 
 INPUT_SIZE = (224, 224)
+LAYOUT_CELLS = (4, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,17 @@ class Description:
 def centred(tokens: Array) -> Array:
     """Unit tokens (P, D) without what all of a picture's patches share, such as the paint."""
     return unit(tokens - tokens.mean(axis=0))
+
+
+def layout(tokens: Array, pixels: Array) -> Array:
+    """One unit vector for which parts lie where, from centred tokens (P, D) at pixels (P, 2).
+
+    It tells the viewpoint, which the whole vector hardly does.
+    """
+    shares = (pixels - pixels.min(axis=0)) / (np.ptp(pixels, axis=0) + 1e-9)
+    columns, rows = (shares * LAYOUT_CELLS).astype(int).clip(max=np.subtract(LAYOUT_CELLS, 1)).T
+    members = np.eye(np.prod(LAYOUT_CELLS), dtype=tokens.dtype)[rows * LAYOUT_CELLS[0] + columns]
+    return unit((members.T @ tokens).ravel())
 
 
 def describe(picture: Picture, box: Box) -> Description:

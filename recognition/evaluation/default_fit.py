@@ -87,7 +87,9 @@ def _cases(photo: int, label: str, scene: Scene, catalogue: Catalogue) -> list[C
         sizes = {"all": ranked[:LOOK_ALIKES], "few": ranked[THINNING - 1 :: THINNING], "none": ()}
         for size, against in sizes.items():
             telling = catalogue.telling(trial.entry, trial.fit.view, against)
-            scores = trial.scores | evidence(scene, trial.fit, telling)
+            scores = trial.scores | evidence(
+                scene, catalogue.templates(trial.entry), trial.fit, telling
+            )
             cases.append(Case(photo, label, trial.entry.model, scores, size))
     return cases
 

@@ -5,8 +5,9 @@ import numpy as np
 from carsite.vision.arrays import Array
 from recognition.matching.edge_scores import matches_over_chance
 from recognition.matching.fitting import Fit
-from recognition.matching.pose import project
+from recognition.matching.pose import Pose, project
 from recognition.matching.scene import Scene
+from recognition.matching.template import Template, Templates
 
 LEAST_SEEN = 0.5  # a car cut off by more than half is judged as if the rest of that half had missed
 LEAST_WEIGHT = 0.01
@@ -14,11 +15,12 @@ PATCH_REACH_PX = 35  # about one patch
 SHARP_CAR_PX = 130_000  # a smaller car is enlarged, which leaves it fewer and rougher edges
 
 
-def evidence(scene: Scene, fit: Fit, telling: Array) -> dict[str, float]:
+def evidence(scene: Scene, templates: Templates, fit: Fit, telling: Array) -> dict[str, float]:
     """`telling` (N,) says how well each point of the fit's view tells the model from others."""
     beyond_chance = matches_over_chance(fit.pose, fit.view.points, fit.view.tangents, scene.field)
     pixels = project(fit.pose, fit.view.points)
     seen = np.all((pixels >= 0) & (pixels < scene.crop.size), axis=1)
+    around = templates.nearest(fit.pose.camera, 2)
 
     def mean(weights: Array) -> float:
         return float(
@@ -29,15 +31,15 @@ def evidence(scene: Scene, fit: Fit, telling: Array) -> dict[str, float]:
         "curves": mean(np.ones(len(telling))),
         "telling curves": mean(telling**2 + LEAST_WEIGHT),
         "shared curves": float(1 - telling.mean()),
-        "parts": _parts_likeness(scene, fit),
+        "parts": float(np.mean([_parts_likeness(scene, fit.pose, view) for view in around])),
         "smallness": float(np.log(max(SHARP_CAR_PX / scene.box.area, 1))),
     }
 
 
-def _parts_likeness(scene: Scene, fit: Fit) -> float:
+def _parts_likeness(scene: Scene, pose: Pose, view: Template) -> float:
     """How alike the patches are that the pose brings together. This is high for any car seen as
     the turntable saw it, so the verifier uses it to discount the other scores."""
-    gaps = project(fit.pose, fit.view.patch_points)[:, None] - scene.patch_pixels.reshape(-1, 2)
+    gaps = project(pose, view.patch_points)[:, None] - scene.patch_pixels.reshape(-1, 2)
     near = np.einsum("ijk,ijk->ij", gaps, gaps) < PATCH_REACH_PX**2
-    best = np.where(near, scene.part_cosines(fit.view), -1).max(axis=1)[near.any(axis=1)]
+    best = np.where(near, scene.part_cosines(view), -1).max(axis=1)[near.any(axis=1)]
     return float(best.mean()) if len(best) else 0.0

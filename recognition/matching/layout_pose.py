@@ -31,7 +31,7 @@ def pose_from_layout(scene: Scene, templates: Templates, centre: Array) -> Pose:
             1 - np.vdot(model, photo) / (np.linalg.norm(model) * np.linalg.norm(photo) + 1e-9)
         )
 
-    views = templates.likest(scene.description.vector, VIEWS_TRIED)
+    views = templates.likest(scene.layout, VIEWS_TRIED)
     pose, view = min(
         ((boxed_pose(scene, v, centre), v) for v in views), key=lambda pair: distance(*pair)
     )

@@ -9,7 +9,7 @@ from recognition.matching.pose import USUAL_NEARNESS, Pose, Pulls, improve, proj
 from recognition.matching.scene import Scene
 from recognition.matching.template import Template, Templates
 
-VIEWS_TRIED = 4  # the whole vector hardly tells a car's left from its right
+VIEWS_TRIED = 3
 VIEWS_POOLED = 3
 MIN_MATCHES = 8
 SHARPNESS = 15.0  # of the blend, by cosine, that places a match between patch centres
@@ -33,7 +33,7 @@ def pose_from_patches(scene: Scene, templates: Templates, centre: Array) -> Pose
         misses = np.linalg.norm(project(pose, points) - pixels, axis=1)
         return float(np.exp(-((misses / INLIER_PX) ** 2)).sum()), pose
 
-    likely = templates.likest(scene.description.vector, VIEWS_TRIED)
+    likely = templates.likest(scene.layout, VIEWS_TRIED)
     solved = [solve(boxed_pose(scene, view, centre), [view]) for view in likely]
     _, best = max(solved, key=lambda each: each[0])
     return solve(best, templates.nearest(best.camera, VIEWS_POOLED))[1]

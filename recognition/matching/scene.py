@@ -7,7 +7,7 @@ import numpy as np
 
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
-from carsite.vision.description import Description, centred
+from carsite.vision.description import Description, centred, layout
 from carsite.vision.edges import Edges, find_edges, nearest_point_map
 from carsite.vision.images import Crop, Picture, size_for_area, transform
 from carsite.vision.wheels import WheelPair, find_wheel_pair
@@ -70,6 +70,10 @@ class Scene:
     def part_tokens(self) -> Array:
         """(rows * columns, D)"""
         return centred(np.concatenate(self.description.tokens))
+
+    @cached_property
+    def layout(self) -> Array:
+        return layout(self.part_tokens, self.patch_pixels.reshape(-1, 2))
 
     def part_cosines(self, view: Template) -> Array:
         """(P, rows * columns): between a frame's patches and the photo's."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from carsite.vision.arrays import Array, Mask, unit
 from carsite.vision.camera import Camera
-from carsite.vision.description import centred
+from carsite.vision.description import centred, layout
 from reconstruction.geometry import chains
 from reconstruction.geometry.model import CurveModel
 
@@ -41,10 +41,12 @@ class Templates:
     def __init__(self, model: CurveModel) -> None:
         self.length = model.length
         self.rims = model.rims / model.length
-        self.signature = model.signature.astype(np.float32)
         self._model = model
         self._azimuths = np.array([view.camera.azimuth_deg for view in model.views])
         self._prepared: dict[int, Template] = {}
+
+    def __len__(self) -> int:
+        return len(self._azimuths)
 
     def __getitem__(self, index: int) -> Template:
         if index not in self._prepared:
@@ -56,9 +58,21 @@ class Templates:
         apart = np.abs((self._azimuths - camera.azimuth_deg + 180) % 360 - 180)
         return [self[index] for index in np.argsort(apart)[:count]]
 
-    def likest(self, vector: Array, count: int) -> list[Template]:
-        """The views that look most like a car's whole vector, likest first."""
-        return [self[index] for index in np.argsort(-self.signature @ vector)[:count]]
+    def likest(self, seen: Array, count: int) -> list[Template]:
+        """The views whose parts are laid out most like a photo's, likest first."""
+        return [self[index] for index in np.argsort(-self._layouts @ seen)[:count]]
+
+    @cached_property
+    def _layouts(self) -> Array:
+        return np.array(
+            [
+                layout(
+                    centred(view.patches.tokens.astype(np.float32)),
+                    view.camera.project(view.patches.points),
+                )
+                for view in self._model.views
+            ]
+        )
 
 
 def _template(model: CurveModel, index: int) -> Template:

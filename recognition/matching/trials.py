@@ -10,8 +10,8 @@ from recognition.matching.fitting import Fit, best_of, fit_model
 from recognition.matching.scene import Scene
 from recognition.matching.starts import Initialiser
 
-POOR_FIT = 0.13  # one true model in fifty fits worse, and then the pose may be to blame
-GOOD_LOOKS = 0.5  # a model that looks less like the car would not be named in any pose
+POOR_FIT = 0.16  # one true model in twenty fits worse, and then the pose may be to blame
+GOOD_LOOKS = 0.55  # a model that looks less like the car would not be named in any pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,5 +54,5 @@ def _aligned(
         fit = best_of([fit, fit_model(scene, templates, starts.COSTLY)])
     if fit is None:
         return trial
-    scores = evidence(scene, fit, catalogue.telling(trial.entry, fit.view))
+    scores = evidence(scene, templates, fit, catalogue.telling(trial.entry, fit.view))
     return Trial(trial.entry, trial.scores | scores, fit)

@@ -9,8 +9,8 @@ from carsite.vision.arrays import Array, unit
 from carsite.vision.box import Box
 from carsite.vision.camera import UP
 from carsite.vision.wheels import WheelPair, find_wheel_pair
-from reconstruction.geometry.circle_fit import FINE_NOISE, bounds_of, fit_circle, minimise
-from reconstruction.geometry.matches import Matches, match_neighbours
+from reconstruction.geometry.circle_fit import FINE_NOISE, adjust, fit_circle, fit_swinging
+from reconstruction.geometry.matches import Matches, Triples, match_neighbours
 from reconstruction.geometry.model import FocalEstimate
 from reconstruction.geometry.rims import Rims, locate_rims
 from reconstruction.geometry.shots import Shot, usual_size
@@ -45,14 +45,15 @@ class Calibration:
         return self.tangency_px / self.extent_px
 
 
-def calibrate(shots: Sequence[Shot]) -> Calibration:
+def calibrate(shots: Sequence[Shot], swinging: bool = False) -> Calibration:
+    """With `swinging`, the camera may rise and fall as it goes round."""
     size = usual_size([shot.size for shot in shots])
     tangency = Tangency([shot.outline for shot in shots])
     noise_px = FINE_NOISE * tangency.extent_px
     wheels = [_wheel_pair(shot) for shot in shots]
     matches = match_neighbours(shots)
 
-    rough = fit_circle(tangency, matches, size)
+    rough = (fit_swinging if swinging else fit_circle)(tangency, matches, size)
     from_wheels = calibrate_from_wheels([pair for pair in wheels if pair], size, free_centre=True)
     table = _refine(
         _with_round_rims(rough, wheels), tangency, matches, wheels, from_wheels, noise_px
@@ -87,19 +88,20 @@ def _refine(
     """One fit to the tangents, the matches, the rims' tracks and the wheels' focal length."""
     pairs = tangency.usable_pairs(start)
     inliers = matches[np.abs(matches.residuals_px(start)) < MATCH_GATE * noise_px]
+    triples = Triples.of(inliers)
     rims = locate_rims(start.cameras, wheels)
     wheel_focal_px = np.array([from_wheels.focal_px] if from_wheels else [])
 
-    def residuals(values: Array) -> Array:
-        table = start.with_parameters(values)
+    def residuals(table: Turntable) -> Array:
         pixels = np.r_[
             tangency.residuals_px(table, pairs).ravel(),
             inliers.residuals_px(table),
+            triples.residuals_px(table),
             _track_residuals_px(table, rims),
         ]
         return np.r_[pixels / noise_px, np.log(table.focal_px / wheel_focal_px) / WHEEL_FOCAL_NOISE]
 
-    return start.with_parameters(minimise(residuals, start.parameters, bounds_of(start)))
+    return adjust(start, residuals)
 
 
 def _track_residuals_px(table: Turntable, rims: Rims) -> Array:

@@ -12,6 +12,7 @@ from reconstruction.geometry.selection import listed
 GOOD_MISFIT, MAX_MISFIT = 0.002, 0.004  # tangency residual as a share of the car's extent
 GOOD_MATCHES, MIN_MATCHES = 0.4, 0.25  # share that fit; on a true circle, about half do
 WIDE_GAP_DEG, MAX_GAP_DEG = 60, 100
+MAX_JERK = 0.012  # the sway's mean bend from frame to frame; more is a hand's
 MIN_MASK_AGREEMENT = 0.95
 MIN_CURVES_KEPT = 0.2
 MIN_FRAME_CURVES = 0.45  # of the median frame's share
@@ -26,6 +27,7 @@ def is_sound(calibration: Calibration) -> bool:
         and calibration.matches_fitting >= MIN_MATCHES
         and table.widest_gap_deg <= MAX_GAP_DEG
         and np.ptp(table.angles_deg) < 360
+        and (table.sway is None or np.abs(np.diff(table.sway, 2, axis=0)).mean() < MAX_JERK)
     )
 
 

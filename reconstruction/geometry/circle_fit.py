@@ -1,6 +1,7 @@
 """Fit a turntable to the silhouettes alone, from no prior knowledge."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -21,9 +22,12 @@ CAMERA_BOUNDS = np.array(  # log focal length in picture widths; pitch, pan and 
     [[np.log(0.3), -0.3, -0.4, -0.3], [np.log(15), 1.0, 0.4, 0.3]]
 )
 ANY_TURN, FULL_TURN = (0.5, 1.5), (0.98, 1.02)  # times the start's sweep
-ANGLE_SLACK = 1.0  # radians
-ANGLE_SPREAD = 0.15  # radians; a weak hold on frames whose tangents barely depend on their angle
-FOCAL_PRIOR = 0.5  # residuals for each e-fold from the start; it only stops a runaway
+SLACK = 1.0  # radians that one fit may move an angle
+# Weak holds, for what the tangents barely depend on: the change that costs as much as one miss.
+FOCAL_SPREAD = 2.0  # in its logarithm
+ANGLE_SPREAD = 0.15  # radians
+SWAY_SPREAD = np.array([0.3, 0.2, 0.05])  # as in `Turntable.sway`
+SWAY_BEND_SPREAD = 0.02  # radians; a rig sways smoothly, and a hand does not
 
 
 def fit_circle(tangency: Tangency, matches: Matches, size: tuple[int, int]) -> Turntable:
@@ -31,90 +35,91 @@ def fit_circle(tangency: Tangency, matches: Matches, size: tuple[int, int]) -> T
 
     The matches only choose between the fits: free steps can bend a wrong start to any outlines.
     """
-    rough, fine = ROUGH_NOISE * tangency.extent_px, FINE_NOISE * tangency.extent_px
-    starts = _starts(tangency.frames, size, np.outer(matches.ways, START_SWEEPS_DEG).ravel())
-    even = [_fit_even_steps(tangency, start, rough, ANY_TURN) for start in starts]
-    even.sort(key=lambda table: _misfit(tangency, table, rough))
-    freed = [
-        _fit_free_steps(tangency, table, _safe_pairs(tangency, table), rough)
-        for table in _distinct(even)[:STARTS_FREED]
-    ]
+    sweeps_deg = np.outer(matches.ways, START_SWEEPS_DEG).ravel()
+    even = _even_fits(tangency, size, sweeps_deg, ANY_TURN)
+    freed = [_freed(tangency, table) for table in _distinct(even)[:STARTS_FREED]]
     best = min(
-        freed, key=lambda table: _misfit(tangency, table, fine) + _mismatch(matches, table, fine)
+        freed, key=lambda t: _misfit(tangency, t, FINE_NOISE) + _mismatch(tangency, matches, t)
     )
-    return _fit_free_steps(tangency, best, tangency.usable_pairs(best), fine)
+    return _fit(tangency, best, tangency.usable_pairs(best), FINE_NOISE)
 
 
-def fit_full_turn(tangency: Tangency, size: tuple[int, int]) -> Turntable:
-    """A rough fit that takes one whole turn for granted, in either direction."""
-    noise_px = ROUGH_NOISE * tangency.extent_px
-    fits = [
-        _fit_even_steps(tangency, start, noise_px, FULL_TURN)
-        for start in _starts(tangency.frames, size, (360, -360))
-    ]
-    return min(fits, key=lambda table: _misfit(tangency, table, noise_px))
+def fit_swinging(tangency: Tangency, matches: Matches, size: tuple[int, int]) -> Turntable:
+    """As `fit_circle`, for one whole turn of a camera that rises and falls on its way."""
+    level = _even_fits(tangency, size, np.multiply(matches.ways, 360), FULL_TURN)[0]
+    table = _freed(tangency, replace(level, sway=np.zeros((tangency.frames, 3))))
+    return _fit(tangency, table, tangency.usable_pairs(table), FINE_NOISE)
 
 
-def minimise(residuals: Callable[[Array], Array], start: Array, bounds: Array) -> Array:
-    """Robust least squares, on residuals in units of their noise."""
-    fit = least_squares(
-        residuals,
-        start.clip(*bounds),
-        bounds=bounds,
-        loss="cauchy",
-        x_scale=0.1,
-        ftol=1e-5,
-        max_nfev=40,
-    )
-    return np.asarray(fit.x)
+def fit_even_turn(tangency: Tangency, size: tuple[int, int]) -> Turntable:
+    """A rough fit that takes one whole turn in even steps for granted."""
+    return _even_fits(tangency, size, (360, -360), FULL_TURN)[0]
 
 
-def bounds_of(table: Turntable) -> Array:
-    """(2, N): the least and the most that a fit may make of a table's parameters."""
-    camera = CAMERA_BOUNDS + np.array([np.log(2 * max(table.centre_px)), 0, 0, 0])
-    return np.c_[camera, table.angles[1:] + np.array([[-ANGLE_SLACK], [ANGLE_SLACK]])]
+def adjust(start: Turntable, residuals: Callable[[Turntable], Array]) -> Turntable:
+    """Free all of a table's parameters. `residuals` are in units of their noise."""
+    slack = start.parameters[4:] + np.array([[-SLACK], [SLACK]])
+    bounds = np.c_[_camera_bounds(start), slack]
+    return _minimise(start, start.with_parameters, start.parameters, bounds, residuals)
 
 
-def _starts(frames: int, size: tuple[int, int], sweeps_deg: Iterable[float]) -> list[Turntable]:
+def _even_fits(
+    tangency: Tangency,
+    size: tuple[int, int],
+    sweeps_deg: Iterable[float],
+    stretch: tuple[float, float],
+) -> list[Turntable]:
+    """From each start, with the steps kept even. Best first."""
     centre = (size[0] - 1) / 2, (size[1] - 1) / 2
-    steps = np.arange(frames) / frames
-    return [
+    steps = np.arange(tangency.frames) / tangency.frames
+    starts = [
         Turntable(widths * max(size), centre, np.radians([pitch, 0, 0]), np.radians(sweep) * steps)
         for (widths, pitch), sweep in product(START_CAMERAS, sweeps_deg)
     ]
+    fits = [_fit_even(tangency, start, stretch) for start in starts]
+    return sorted(fits, key=lambda table: _misfit(tangency, table, ROUGH_NOISE))
 
 
-def _fit_even_steps(
-    tangency: Tangency, start: Turntable, noise_px: float, sweeps: tuple[float, float]
-) -> Turntable:
+def _fit_even(tangency: Tangency, start: Turntable, stretch: tuple[float, float]) -> Turntable:
     pairs = _safe_pairs(tangency, start)
-
-    def table(values: Array) -> Turntable:
-        return start.with_parameters(np.r_[values[:4], values[4] * start.angles[1:]])
-
-    def residuals(values: Array) -> Array:
-        return _residuals(tangency, table(values), pairs, noise_px, start)
-
-    return table(
-        minimise(residuals, np.r_[start.parameters[:4], 1], np.c_[bounds_of(start)[:, :4], sweeps])
+    return _minimise(
+        start,
+        lambda values: start.with_parameters(np.r_[values[:4], values[4] * start.angles[1:]]),
+        np.r_[start.parameters[:4], 1],
+        np.c_[_camera_bounds(start), stretch],
+        lambda table: _misses(tangency, table, pairs, ROUGH_NOISE),
     )
 
 
-def _fit_free_steps(
-    tangency: Tangency, start: Turntable, pairs: Array, noise_px: float
+def _freed(tangency: Tangency, start: Turntable) -> Turntable:
+    return _fit(tangency, start, _safe_pairs(tangency, start), ROUGH_NOISE)
+
+
+def _fit(tangency: Tangency, start: Turntable, pairs: Array, noise: float) -> Turntable:
+    return adjust(start, lambda table: _misses(tangency, table, pairs, noise))
+
+
+def _minimise(
+    start: Turntable,
+    table_of: Callable[[Array], Turntable],
+    values: Array,
+    bounds: Array,
+    residuals: Callable[[Turntable], Array],
 ) -> Turntable:
-    def residuals(values: Array) -> Array:
-        return _residuals(tangency, start.with_parameters(values), pairs, noise_px, start)
+    def held(values: Array) -> Array:
+        table = table_of(values)
+        drift = np.log(table.focal_px / start.focal_px) / FOCAL_SPREAD
+        slips = (table.angles - start.angles) / ANGLE_SPREAD
+        sway = np.zeros((0, 3)) if table.sway is None else table.sway
+        bends = np.diff(sway, 2, axis=0) / SWAY_BEND_SPREAD
+        return np.r_[residuals(table), drift, slips, np.ravel(sway / SWAY_SPREAD), bends.ravel()]
 
-    return start.with_parameters(minimise(residuals, start.parameters, bounds_of(start)))
+    options = {"loss": "cauchy", "x_scale": 0.1, "ftol": 1e-4, "max_nfev": 40}
+    return table_of(least_squares(held, values.clip(*bounds), bounds=bounds, **options).x)
 
 
-def _residuals(
-    tangency: Tangency, table: Turntable, pairs: Array, noise_px: float, start: Turntable
-) -> Array:
-    drift = FOCAL_PRIOR * np.log(table.focal_px / start.focal_px)
-    slips = (table.angles - start.angles) / ANGLE_SPREAD
-    return np.r_[tangency.residuals_px(table, pairs).ravel() / noise_px, drift, slips]
+def _camera_bounds(table: Turntable) -> Array:
+    return CAMERA_BOUNDS + np.array([np.log(2 * max(table.centre_px)), 0, 0, 0])
 
 
 def _safe_pairs(tangency: Tangency, table: Turntable) -> Array:
@@ -122,15 +127,19 @@ def _safe_pairs(tangency: Tangency, table: Turntable) -> Array:
     return tangency.all_pairs[np.cos(apart) > np.cos(np.radians(SAFE_PAIR_DEG))]
 
 
-def _misfit(tangency: Tangency, table: Turntable, noise_px: float) -> float:
+def _misses(tangency: Tangency, table: Turntable, pairs: Array, noise: float) -> Array:
+    return tangency.residuals_px(table, pairs).ravel() / (noise * tangency.extent_px)
+
+
+def _misfit(tangency: Tangency, table: Turntable, noise: float) -> float:
     pairs = tangency.usable_pairs(table)
     if 2 * len(pairs) < len(tangency.all_pairs):
         return np.inf
-    return float(np.mean(np.log1p((tangency.residuals_px(table, pairs) / noise_px) ** 2)))
+    return float(np.mean(np.log1p(_misses(tangency, table, pairs, noise) ** 2)))
 
 
-def _mismatch(matches: Matches, table: Turntable, noise_px: float) -> float:
-    costs = np.log1p((matches.residuals_px(table) / noise_px) ** 2)
+def _mismatch(tangency: Tangency, matches: Matches, table: Turntable) -> float:
+    costs = np.log1p((matches.residuals_px(table) / (FINE_NOISE * tangency.extent_px)) ** 2)
     return float(costs.sum() / max(len(costs), 1))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
@@ -36,11 +37,40 @@ class Matches:
     def residuals_px(self, table: Turntable) -> Array:
         """(N,): how far each match lies from its epipolar line."""
         to_rays = table.to_rays[self.frames]
-        rays = np.einsum("nvij,nvj->nvi", to_rays[..., :2], self.pixels) + to_rays[..., 2]
+        rays = _rays(table, self.frames, self.pixels)
         baselines = table.centres[self.frames[:, 1]] - table.centres[self.frames[:, 0]]
         planes = np.cross(baselines, rays[:, 0])
         slopes = np.linalg.norm(np.einsum("ni,nij->nj", planes, to_rays[:, 1, :, :2]), axis=1)
         return np.sum(planes * rays[:, 1], axis=1) / np.maximum(slopes, 1e-12)
+
+
+@dataclass(frozen=True, eq=False)
+class Triples:
+    """Features followed through three frames. Two views at the car's own height say little about
+    the angle between them, but a third must find the point at the same depth."""
+
+    frames: Array  # (N, 3)
+    pixels: Array  # (N, 3, 2)
+
+    @classmethod
+    def of(cls, matches: Matches) -> Self:
+        ends = np.concatenate([matches.frames[..., None], matches.pixels], axis=2)
+        onward = {start.tobytes(): index for index, start in enumerate(ends[:, 0])}
+        then = np.array([onward.get(end.tobytes(), -1) for end in ends[:, 1]], int)
+        tracks = np.concatenate([ends[then >= 0], ends[then[then >= 0], 1:]], axis=1)
+        return cls(tracks[..., 0].astype(int), tracks[..., 1:])
+
+    def residuals_px(self, table: Turntable) -> Array:
+        """(N,): how far the outer frames disagree on the range along the middle frame's ray."""
+        rays, centres = unit(_rays(table, self.frames, self.pixels)), table.centres[self.frames]
+        outer = rays[:, ::2]
+        across = np.cross(rays[:, 1:2], outer)
+        sines = np.maximum(np.linalg.norm(across, axis=2), 1e-6)
+        reach = np.cross(centres[:, ::2] - centres[:, 1:2], outer)
+        ranges = np.sum(reach * across, axis=2) / sines**2
+        spread = np.sqrt(np.sum(sines**-2, axis=1) + np.sum(1 / sines, axis=1) ** 2)
+        disagreement = 2 * (ranges[:, 0] - ranges[:, 1]) / (np.abs(ranges).sum(axis=1) + 1e-9)
+        return disagreement / spread * table.focal_px
 
 
 def match_neighbours(shots: Sequence[Shot]) -> Matches:
@@ -53,6 +83,11 @@ def match_neighbours(shots: Sequence[Shot]) -> Matches:
         frames.append(np.tile(pair, (len(found), 1)))
         pixels.append(np.stack([features[pair[end]][0][found[:, end]] for end in (0, 1)], axis=1))
     return Matches(np.concatenate(frames), np.concatenate(pixels))
+
+
+def _rays(table: Turntable, frames: Array, pixels: Array) -> Array:
+    to_rays = table.to_rays[frames]
+    return np.einsum("nvij,nvj->nvi", to_rays[..., :2], pixels) + to_rays[..., 2]
 
 
 def _features(shot: Shot) -> tuple[Array, Array]:

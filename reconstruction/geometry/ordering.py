@@ -8,8 +8,8 @@ import numpy as np
 
 from carsite.vision.arrays import Array
 from reconstruction.geometry.calibration import Calibration, calibrate
-from reconstruction.geometry.checks import is_sound
-from reconstruction.geometry.circle_fit import ROUGH_NOISE, fit_full_turn
+from reconstruction.geometry.checks import GOOD_MISFIT, is_sound
+from reconstruction.geometry.circle_fit import ROUGH_NOISE, fit_even_turn
 from reconstruction.geometry.shots import Shot, usual_size
 from reconstruction.geometry.stages import Stages
 from reconstruction.geometry.tangency import Tangency
@@ -23,25 +23,24 @@ APART = 1e-4  # radians; two frames at one angle would have no baseline
 def calibrate_in_order(
     shots: list[Shot], stages: Stages, warnings: list[str]
 ) -> tuple[list[Shot], Calibration]:
-    """Calibrate in the given order or, where that fits badly, in a likelier one."""
+    """Calibrate as given. Where that is not sound, try another order, then a swinging camera."""
 
-    def calibrated(order: list[Shot]) -> Calibration:
+    def calibrated(order: list[Shot], swinging: bool = False) -> Calibration:
         inputs = [(shot.frame.digest, shot.silhouette.box, shot.silhouette.mask) for shot in order]
-        return stages.stored(Calibration, inputs, lambda: calibrate(order))
+        return stages.stored(Calibration, (inputs, swinging), lambda: calibrate(order, swinging))
 
     stages.report("calibration", 0, 1)
     given = calibrated(shots)
     by_angle = np.argsort(given.table.angles_deg, kind="stable").tolist()
     # The free steps put small slips right by themselves.
-    order = by_angle if is_sound(given) else likelier_order(shots)
-    if order == sorted(order):
-        return shots, given
-    reordered = [shots[index] for index in order]
-    if not is_sound(other := calibrated(reordered)):
-        return shots, given
-    names = ", ".join(shot.frame.name for shot in reordered)
-    warnings.append(f"The frames were out of order, and were used as {names}.")
-    return reordered, other
+    reordered = [shots[index] for index in (by_angle if is_sound(given) else likelier_order(shots))]
+    if reordered != shots and is_sound(other := calibrated(reordered)):
+        names = ", ".join(shot.frame.name for shot in reordered)
+        warnings.append(f"The frames were out of order, and were used as {names}.")
+        return reordered, other
+    if given.misfit > GOOD_MISFIT and is_sound(other := calibrated(shots, swinging=True)):
+        return shots, other
+    return shots, given
 
 
 def likelier_order(shots: Sequence[Shot]) -> list[int]:
@@ -49,7 +48,7 @@ def likelier_order(shots: Sequence[Shot]) -> list[int]:
     order, size = list(range(len(shots))), usual_size([shot.size for shot in shots])
     for _ in range(MOST_ROUNDS):
         outlines = [shots[index].outline for index in order]
-        table = fit_full_turn(Tangency(outlines), size)
+        table = fit_even_turn(Tangency(outlines), size)
         way = np.sign(table.angles[-1])
         for frame in [*range(len(order))] * 2:
             angles = table.angles.copy()

@@ -67,6 +67,15 @@ def test_frames_out_of_order_are_put_right(no_network):
     assert "out of order" in model.quality.warnings[0]
 
 
+def test_a_camera_that_rises_and_falls_on_a_rig_is_followed(no_network):
+    azimuths = np.arange(0, 360, 20)
+    cameras = [orbit_camera(SIZE, 1200, a, 9 + 7 * np.sin(np.radians(a))) for a in azimuths]
+    model = build_curve_model(masked([render_view(HATCHBACK, c, SIZE) for c in cameras]))
+    assert_allclose(angles_of(model), azimuths, atol=1)
+    heights = [view.camera.centre[2] for view in model.views]
+    assert_allclose(heights, [camera.centre[2] for camera in cameras], atol=0.05)
+
+
 def test_half_a_turn_is_refused(no_network):
     half = render_turntable(HATCHBACK, 10, size=SIZE, sweep_deg=190)
     with pytest.raises(SequenceError, match="about 170° of a turn"):
@@ -121,7 +130,7 @@ def test_a_long_sequence_gives_24_well_spread_frames(count):
 
 def test_a_rebuild_reruns_only_what_an_edited_mask_touches(no_network, monkeypatch):
     frames, store, runs = masked(turn().views), {}, []
-    monkeypatch.setattr(ordering, "calibrate", lambda s: runs.append(1) or calibration.calibrate(s))
+    monkeypatch.setattr(ordering, "calibrate", lambda *a: runs.append(1) or calibration.calibrate(*a))
     build_curve_model(frames, store=store)
     before = set(store)
     build_curve_model(frames, store=store, flip_front=True)
