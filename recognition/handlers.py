@@ -12,9 +12,9 @@ from reconstruction.geometry.archive import ArchiveError
 
 
 def warm_up() -> None:
-    from recognition.matching import recognize
+    from recognition.matching import warm_up
 
-    recognize.warm_up()
+    warm_up.warm_up()
 
 
 def recognize_photo(run: Run) -> None:

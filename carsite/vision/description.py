@@ -1,5 +1,6 @@
 """What the network makes of one car. Frames and photos are described in the same way."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +40,7 @@ def layout(tokens: Array, pixels: Array) -> Array:
     """
     shares = (pixels - pixels.min(axis=0)) / (np.ptp(pixels, axis=0) + 1e-9)
     columns, rows = (shares * LAYOUT_CELLS).astype(int).clip(max=np.subtract(LAYOUT_CELLS, 1)).T
-    members = np.eye(np.prod(LAYOUT_CELLS), dtype=tokens.dtype)[rows * LAYOUT_CELLS[0] + columns]
+    members = np.eye(math.prod(LAYOUT_CELLS), dtype=tokens.dtype)[rows * LAYOUT_CELLS[0] + columns]
     return unit((members.T @ tokens).ravel())
 
 

@@ -41,13 +41,13 @@ def find_edges(image: Image, min_chain_px: int = MIN_CHAIN_PX) -> Edges:
 
 def nearest_point_map(points: Array, size: tuple[int, int]) -> Array:
     """(height, width): for each pixel, the index of the nearest of one or more points (N, 2)."""
-    owner = np.full(size[::-1], -1, np.int32)
+    owner: Array = np.full(size[::-1], -1, np.int32)
     columns, rows = np.rint(points).astype(int).T
     owner[rows, columns] = np.arange(len(rows))
     _, labels = cv2.distanceTransformWithLabels(
         (owner < 0).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return owner[owner >= 0][labels - 1]
+    return owner[owner >= 0].take(np.asarray(labels, np.int32) - 1)
 
 
 @numba.njit(cache=True, fastmath=True)

@@ -95,12 +95,25 @@ def _detector() -> Any:
         for pattern, replacement in RESNET_NAMES.items():
             name = re.sub(pattern, replacement, name)
         weights[name] = tensor
-    backbone = transformers.ResNetConfig(out_features=["stage4"])
-    config = transformers.DetrConfig(backbone_config=backbone, num_labels=COCO_CLASSES)
+    backbone = transformers.ResNetConfig.from_dict({"out_features": ["stage4"]})
+    config = transformers.DetrConfig(backbone_config=backbone)
+    config.num_labels = COCO_CLASSES
     detr = transformers.DetrForObjectDetection.from_pretrained(
         None, config=config, state_dict=weights
     )
+    for layer in list(detr.modules()):
+        if hasattr(layer, "convolution"):
+            _fold_normalization(layer)
     return detr.to(DEVICE, memory_format=torch.channels_last)
+
+
+def _fold_normalization(layer: Any) -> None:
+    """A frozen batch normalisation is only a scale and a shift, which the convolution can do."""
+    convolution, norm = layer.convolution, layer.normalization
+    convolution.weight, convolution.bias = torch.nn.utils.fusion.fuse_conv_bn_weights(
+        convolution.weight, None, norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias
+    )
+    layer.normalization = torch.nn.Identity()
 
 
 @cache

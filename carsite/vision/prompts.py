@@ -57,8 +57,10 @@ def _vectors() -> dict[str, Array]:
 def _rebuild() -> None:
     from carsite.vision.networks import embed_phrases
 
-    means = [unit(embed_phrases(phrases).mean(axis=0)) for phrases in PHRASES.values()]
-    np.savez(VECTORS, allow_pickle=False, **dict(zip(PHRASES, np.float16(means), strict=True)))
+    means = {topic: unit(embed_phrases(phrases).mean(axis=0)) for topic, phrases in PHRASES.items()}
+    np.savez(
+        VECTORS, allow_pickle=False, **{topic: means[topic].astype(np.float16) for topic in means}
+    )
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ def _fetch_file(network: Network, name: str) -> Path:
 
 
 def _reporting_bar(network: Network, report: Progress) -> Any:
-    class Bar(tqdm):  # type: ignore[type-arg]
+    class Bar(tqdm):
         def display(self, msg: str | None = None, pos: int | None = None) -> None:
             stage = f"downloading {network.name} (MB)"
             report(stage, int(self.n) // MEGABYTE, network.megabytes)

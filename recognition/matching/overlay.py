@@ -29,9 +29,7 @@ def _strokes(fit: Fit, scene: Scene, to_photo: Array, telling: Array) -> tuple[S
     pixels, normals = project_curves(fit.pose, view.points, view.tangents)
     closeness = chains.running_mean(matches(pixels, normals, scene.field), view.bounds, SMOOTHING)
     kept, bounds = chains.stretches(1 + (closeness > MIN_FIT) + 2 * telling, view.bounds, 2)
-    points, starts = transform(to_photo, pixels[kept]), bounds[:-1]
-    fits = np.add.reduceat(closeness[kept], starts) / np.diff(bounds) if len(kept) else []
-    return tuple(
-        Stroke(points[start:stop], float(share), bool(telling[kept[start]]))
-        for start, stop, share in zip(starts, bounds[1:], fits, strict=True)
-    )
+    points, runs = transform(to_photo, pixels[kept]), bounds.tolist()
+    fits = np.diff(np.r_[0, np.cumsum(closeness[kept])][bounds]) / np.diff(bounds)
+    marks = zip(runs, runs[1:], fits.tolist(), telling[kept[bounds[:-1]]].tolist(), strict=False)
+    return tuple(Stroke(points[start:stop], share, tells) for start, stop, share, tells in marks)

@@ -85,13 +85,6 @@ def identify(
     )
 
 
-def warm_up() -> None:
-    """Load the networks, so that the first photo does not wait for them."""
-    blank = Picture.of(np.zeros((64, 64, 3), np.uint8))
-    find_cars(blank)
-    describe(blank, blank.box)
-
-
 def shortlist(
     scene: Scene, catalogue: Catalogue, verifier: Verifier, claim: str | None, count: int
 ) -> list[Trial]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-
 from carsite.vision.camera import Camera
 from recognition.matching.layout_pose import pose_from_layout
 from recognition.matching.patch_pose import pose_from_patches

@@ -29,7 +29,7 @@ class Matches:
 
     @property
     def ways(self) -> list[int]:
-        """The signs that the table's steps may have. The car's near side moves against the camera."""
+        """The signs that the table's steps may have: the near side moves against the camera."""
         drifts = np.sign(self.pixels[:, 1, 0] - self.pixels[:, 0, 0])
         lead = drifts.sum() / np.sqrt(len(drifts) + 1)
         return [-int(np.sign(lead))] if abs(lead) > CLEAR_DRIFT else [1, -1]

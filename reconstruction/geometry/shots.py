@@ -26,6 +26,8 @@ from reconstruction.geometry.stages import Stages
 from reconstruction.geometry.tangency import convex_outline
 
 CAR_PX = 800  # the car's widest extent in the working crops, a little finer than photos are read
+MIN_CAR_PX = 150
+MIN_MASK_SHARE = 0.002  # of the picture
 MIN_PROBE_AGREEMENT = 0.96  # IoU of threshold and network; a crisp shadow costs more than this
 SAME_SHAPE = 0.02  # frames whose aspect ratios differ by less are resized copies
 
@@ -61,6 +63,10 @@ def prepare_shots(frames: Sequence[Frame], stages: Stages, warnings: list[str]) 
     widest = max(
         s.tight_box.width * warp[0, 0] for (_, s), warp in zip(found, to_common, strict=True)
     )
+    if widest < MIN_CAR_PX:
+        raise SequenceError(
+            f"The car is only {widest:.0f} pixels long. Upload frames with {MIN_CAR_PX} or more."
+        )
     shots = []
     for index, (frame, silhouette) in enumerate(reported("descriptors", found, stages.report)):
         picture, box = frame.load(), silhouette.box
@@ -121,8 +127,10 @@ def _threshold_is_right(frame: Frame, stages: Stages) -> bool | None:
 
 def _outline(frame: Frame, plain: bool, stages: Stages) -> Silhouette:
     if frame.mask is not None:
-        if not (mask := frame.mask()).any():
-            raise SequenceError(f"The mask of {frame.name} is empty. Paint the car white on black.")
+        if (mask := frame.mask()).mean() < MIN_MASK_SHARE:
+            raise SequenceError(
+                f"The mask of {frame.name} is all but empty. Paint the car white on black."
+            )
         return Silhouette.cut_from(mask, frame.load(), "given")
     return (threshold_silhouette(frame.load()) if plain else None) or _by_network(frame, stages)
 

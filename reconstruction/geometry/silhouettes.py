@@ -84,7 +84,7 @@ def network_silhouette(picture: Picture) -> Silhouette | None:
     logits = _segment(
         crop.pixels, Box(*transform(crop.from_upload, np.reshape(car, (2, 2))).ravel())
     )
-    belief = np.full(picture.pixels.shape[:2], -np.inf, np.float32)
+    belief: Array = np.full(picture.pixels.shape[:2], -np.inf, np.float32)
     left, top, right, bottom = map(round, crop.box.scaled(belief.shape[1] / picture.size[0]))
     region = belief[top:bottom, left:right]
     region[:] = resize(logits, (region.shape[1], region.shape[0]))
@@ -112,7 +112,7 @@ def resize_mask(mask: Mask, size: tuple[int, int]) -> Mask:
 
 
 def iou(one: Mask, other: Mask) -> float:
-    return float(np.count_nonzero(one & other) / max(np.count_nonzero(one | other), 1))
+    return int(np.count_nonzero(one & other)) / max(int(np.count_nonzero(one | other)), 1)
 
 
 def _segment(pixels: Image, prompt: Box) -> Array:

@@ -1,6 +1,7 @@
 """Notice frames that show another car."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -42,4 +43,4 @@ def _distinct_minority(shots: Sequence[Shot]) -> list[Shot]:
     if between < max(MIN_GAP, MIN_CONTRAST * within):
         return []
     groups = fcluster(tree, 2, "maxclust")
-    return [shots[i] for i in np.flatnonzero(groups == np.bincount(groups)[1:].argmin() + 1)]
+    return list(compress(shots, groups == np.bincount(groups)[1:].argmin() + 1))

@@ -9,6 +9,7 @@ from carsite.vision.arrays import Array, Image, Mask
 from carsite.vision.camera import Camera
 from carsite.vision.edges import Edges, find_edges, nearest_point_map
 from reconstruction.geometry import chains
+from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.hull import signed_distance_px
 from reconstruction.geometry.volume import Volume
 
@@ -50,6 +51,8 @@ class Trace:
 
 def trace_edges(image: Image, mask: Mask, camera: Camera) -> Trace:
     edges = find_edges(image)
+    if not len(edges.points):
+        raise SequenceError("A frame shows no edges at all. Upload sharp, well-lit frames.")
     columns, rows = np.rint(edges.points).astype(int).T
     outside_px = signed_distance_px(mask)[rows, columns]
     at_border = chains.running_mean(outside_px > -OUTLINE_PX, edges.bounds, 4) > 0.5

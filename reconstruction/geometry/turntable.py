@@ -63,7 +63,7 @@ class Turntable:
 
     @property
     def parameters(self) -> Array:
-        sway = [] if self.sway is None else self.sway.ravel()
+        sway = np.empty(0) if self.sway is None else self.sway.ravel()
         return np.r_[np.log(self.focal_px), self.attitude, self.angles[1:], sway]
 
     def with_parameters(self, values: Array) -> "Turntable":

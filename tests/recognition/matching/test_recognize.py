@@ -1,4 +1,4 @@
-"""The real networks on sample cars. This checks geometry and plumbing, not accuracy on real cars."""
+"""The real networks on sample cars. This checks geometry, not accuracy on real cars."""
 
 from functools import cache
 

@@ -130,7 +130,9 @@ def test_a_long_sequence_gives_24_well_spread_frames(count):
 
 def test_a_rebuild_reruns_only_what_an_edited_mask_touches(no_network, monkeypatch):
     frames, store, runs = masked(turn().views), {}, []
-    monkeypatch.setattr(ordering, "calibrate", lambda *a: runs.append(1) or calibration.calibrate(*a))
+    monkeypatch.setattr(
+        ordering, "calibrate", lambda *a: runs.append(1) or calibration.calibrate(*a)
+    )
     build_curve_model(frames, store=store)
     before = set(store)
     build_curve_model(frames, store=store, flip_front=True)
