@@ -31,7 +31,8 @@ class Car:
 
     @property
     def best(self) -> Candidate | None:
-        return self.candidates[0] if self.candidates else None
+        """The answer, or else the likeliest. Trained thresholds may pass over the likeliest."""
+        return self._candidate_of(self.prediction.car_model_id) or next(iter(self.candidates), None)
 
     @property
     def drawn(self) -> list[Candidate]:
@@ -39,9 +40,10 @@ class Car:
 
     @property
     def claimed(self) -> Candidate | None:
-        return next(
-            (c for c in self.candidates if c.car_model.pk == self.prediction.claim_id), None
-        )
+        return self._candidate_of(self.prediction.claim_id)
+
+    def _candidate_of(self, model_id: int | None) -> Candidate | None:
+        return next((each for each in self.candidates if each.car_model.pk == model_id), None)
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,9 @@ def photo_cards(shown: Iterable[Photo], *, best_only: bool = True) -> list[Photo
     rows = Candidate.objects.filter(prediction__in=predictions).select_related(
         "build__sequence__car_model", "alignment__view__frame"
     )
+    best = Q(rank=0) | Q(build__sequence__car_model=F("prediction__car_model"))
     candidates = defaultdict(list)
-    for candidate in (rows.filter(rank=0) if best_only else rows).defer("alignment__view__outline"):
+    for candidate in (rows.filter(best) if best_only else rows).defer("alignment__view__outline"):
         candidates[candidate.prediction_id].append(candidate)
     cars = defaultdict(list)
     for prediction in predictions:

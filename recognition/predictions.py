@@ -23,7 +23,7 @@ from reconstruction.pictures import svg_path
 if TYPE_CHECKING:
     from recognition.matching.catalogue import Catalogue
 
-DRAWN_CANDIDATES = 3  # strokes are bulky, so only these and a claimed model keep theirs
+DRAWN_CANDIDATES = 3  # strokes are bulky, so only these, the answer and a claim keep theirs
 SAME_CAR_IOU = 0.5
 STROKE_TOLERANCE = 0.0006  # of the car's width: under a pixel on any screen
 
@@ -133,7 +133,7 @@ def _store_answer(detection: Detection, answer: Answer, findings: Findings) -> P
         verdict=judge_claim(vote, claim) if claim else "",
         **versions(serving, findings.verifier),
     )
-    alignments = _store_alignments(detection, answer.candidates, claim)
+    alignments = _store_alignments(detection, answer, claim)
     Candidate.objects.bulk_create(
         Candidate(
             prediction=prediction,
@@ -149,11 +149,13 @@ def _store_answer(detection: Detection, answer: Answer, findings: Findings) -> P
 
 
 def _store_alignments(
-    detection: Detection, candidates: tuple[answers.Candidate, ...], claim: str | None
+    detection: Detection, answer: Answer, claim: str | None
 ) -> dict[int, Alignment]:
     """By the candidate's rank."""
     aligned = [
-        (rank, each, each.alignment) for rank, each in enumerate(candidates) if each.alignment
+        (rank, each, each.alignment)
+        for rank, each in enumerate(answer.candidates)
+        if each.alignment
     ]
     views = View.objects.filter(
         build__in={candidate.build for _, candidate, _ in aligned},
@@ -171,7 +173,7 @@ def _store_alignments(
             chamfer=alignment.chamfer,
             orientation=alignment.orientation,
             strokes=_packed(alignment.strokes, tolerance_px)
-            if rank < DRAWN_CANDIDATES or candidate.model == claim
+            if rank < DRAWN_CANDIDATES or candidate.model in (answer.label, claim)
             else [],
         )
         for rank, candidate, alignment in aligned

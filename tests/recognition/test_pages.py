@@ -64,6 +64,15 @@ def test_an_other_car_still_shows_its_closest_model(viewer, matcher, recognised)
     assert "fit-good telling" in page
 
 
+def test_an_answer_that_is_not_the_likeliest_shows_its_own_probability(viewer, matcher, recognised):
+    matcher.thresholds = {"Kia K9": 0.99}
+    photo = recognised(probabilities={"Kia K9": 0.9, "Omoda C5": 0.7})
+
+    assert "Probability 70.0%" in viewer.get(photo.get_absolute_url()).text
+    [card] = viewer.get("/photos/").context["cards"]
+    assert str(card.main.best) == "Omoda C5"
+
+
 def test_a_new_build_makes_answers_stale_and_one_click_reruns_them(
     curator, built, matcher, recognised, run_jobs
 ):

@@ -19,11 +19,13 @@ class ToyMatcher:
         self.boxes = [Box(10, 10, 90, 60)]
         self.probabilities = {"Kia K9": 0.97}
         self.close_call = False
+        self.thresholds = {}
 
     def __call__(self, picture, entries, method, *, box=None, claim=None, verifier=None):
         self.method, self.claim, self.verifier = method, claim, verifier
         found = sorted(map(self._candidate, entries), key=lambda each: -each.probability)
-        label = found[0].model if found[0].probability > 0.5 else OTHER
+        accepted = (c.model for c in found if c.probability > self.thresholds.get(c.model, 0.5))
+        label = next(accepted, OTHER)
         boxes = [box] if box else self.boxes
         return [Answer(each, label, None, tuple(found), self.close_call) for each in boxes]
 
