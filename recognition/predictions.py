@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from django.db import transaction
 
 from carsite.vision.box import Box
+from carsite.vision.camera import Camera
 from carsite.vision.images import Picture
 from recognition.matching import answers
 from recognition.matching.answers import NO_CAR, OTHER, Answer, Method
 from recognition.models import Alignment, Candidate, Detection, DrawnBox, Photo, Prediction
+from recognition.studies.models import HandPose
 from recognition.studies.verifiers import active_verifier
 from recognition.verdicts import Vote, judge_claim
 from reconstruction import files
@@ -80,6 +82,11 @@ def _claimed_name(photo: Photo, serving: tuple[Serving, ...]) -> str | None:
     return next((each.name for each in serving if each.model == photo.claim_id), None)
 
 
+def _hand_pose(photo: Photo) -> Camera | None:
+    row = HandPose.objects.filter(photo=photo).first()
+    return Camera.from_json(row.camera) if row else None
+
+
 def find_cars(photo: Photo, picture: Picture) -> Findings:
     from recognition.matching.recognize import recognize  # torch stays out of the web process
 
@@ -91,10 +98,15 @@ def find_cars(photo: Photo, picture: Picture) -> Findings:
     look = partial(
         recognize, picture, catalogue_of(serving), method, claim=claim, verifier=verifier
     )
-    drawn = [(row, car) for row in photo.drawn_boxes.all() for car in look(box=Box(*row.box))]
+    pose = _hand_pose(photo)  # of the main car: the one in the newest box, or else the largest
+    drawn = [
+        (row, car)
+        for rank, row in enumerate(photo.drawn_boxes.all())
+        for car in look(box=Box(*row.box), pose=None if rank else pose)
+    ]
     detected = [
         (None, car)
-        for car in look()
+        for car in look(pose=None if drawn else pose)
         if all(car.box.iou(known.box) < SAME_CAR_IOU for _, known in drawn)
     ]
     return Findings([*drawn, *detected], serving, verifier.version)

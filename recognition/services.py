@@ -27,6 +27,7 @@ CLAIMS_HANDLER = "recognition.handlers.check_claims"
 HANDLERS = (RECOGNISE_HANDLER, RERUN_HANDLER, CLAIMS_HANDLER)
 ANSWER_POLL_S = 0.01
 MIN_BOX_PX = 16  # a smaller box is a slip of the hand
+MAX_BOX_ASPECT = 6  # past a limousine's; in a sliver, any model's curves fit by chance
 
 
 def add_photo(
@@ -182,8 +183,9 @@ def _known_model(name: str) -> CarModel:
 @transaction.atomic
 def draw_box(photo: Photo, box: Box) -> None:
     inside = box.intersection(photo.box)
-    if min(inside.width, inside.height) < MIN_BOX_PX:
-        raise ValidationError("That box is too small. Drag it around the whole car.")
+    short, long = sorted([inside.width, inside.height])
+    if short < max(MIN_BOX_PX, long / MAX_BOX_ASPECT):
+        raise ValidationError("That box is too small or too narrow. Drag it around the whole car.")
     photo.drawn_boxes.create(box=list(inside))
     request_recognition(photo)
 

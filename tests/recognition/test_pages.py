@@ -6,11 +6,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from carsite.jobs.models import Job
+from carsite.vision.box import Box
 from recognition import predictions, services
 from recognition.models import Photo
+from recognition.studies.models import HandPose
 from reconstruction import files
 from reconstruction.models import CarModel
-from tests.reconstruction.toys import located, noise
+from tests.reconstruction.toys import located, noise, toy_view
 
 
 @pytest.fixture(autouse=True)
@@ -71,6 +73,27 @@ def test_an_answer_that_is_not_the_likeliest_shows_its_own_probability(viewer, m
     assert "Probability 70.0%" in viewer.get(photo.get_absolute_url()).text
     [card] = viewer.get("/photos/").context["cards"]
     assert str(card.main.best) == "Omoda C5"
+
+
+def test_a_hand_pose_starts_the_main_car_alone(matcher, recognised, run_jobs):
+    photo, box = recognised(), Box(0, 0, 40, 30)
+    HandPose.objects.create(photo=photo, camera=toy_view("1.png", 40).camera.to_json())
+    recognised()
+    services.draw_box(photo, box)
+    run_jobs()
+    assert matcher.posed == [(None, False), (None, True), (box, True), (None, False)]
+
+
+def test_a_sliver_is_refused_as_a_box(curator, db):
+    photo = Photo.objects.create(name="wide.jpg", digest="0", width=900, height=600)
+    sides = {"left": 0, "top": 100, "right": 900, "bottom": 140}
+    assert "too narrow" in curator.post(f"/photos/{photo.pk}/box/", sides, follow=True).text
+    assert not photo.drawn_boxes.exists()
+
+
+def test_a_photo_that_has_only_a_label_shows_it_in_the_grid(viewer):
+    services.set_label(services.add_photo("car.png", noise(0))[0], "Kia K9")
+    assert "Label: Kia K9" in viewer.get("/photos/").text
 
 
 def test_a_new_build_makes_answers_stale_and_one_click_reruns_them(

@@ -20,8 +20,10 @@ class ToyMatcher:
         self.probabilities = {"Kia K9": 0.97}
         self.close_call = False
         self.thresholds = {}
+        self.posed = []
 
-    def __call__(self, picture, entries, method, *, box=None, claim=None, verifier=None):
+    def __call__(self, picture, entries, method, *, box=None, claim=None, pose=None, verifier=None):
+        self.posed.append((box, pose is not None))
         self.method, self.claim, self.verifier = method, claim, verifier
         found = sorted(map(self._candidate, entries), key=lambda each: -each.probability)
         accepted = (c.model for c in found if c.probability > self.thresholds.get(c.model, 0.5))
