@@ -1,6 +1,7 @@
 """The photos behind a study's numbers."""
 
 import numpy as np
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -51,6 +52,8 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     ours = Reading.of(request, finished(pk, *SCORED))
     other = finished(query_id(request, "with") or pk, *SCORED)
     theirs = Reading.of(request, other, "against" if "against" in request.GET else "method")
+    if request.GET.get("against", theirs.method) != theirs.method:
+        messages.info(request, f"{other} did not run that method, so this is {theirs.method}.")
     ours_ids, theirs_ids = ([case.photo for case in each.study.cases] for each in (ours, theirs))
     _, here, there = np.intersect1d(ours_ids, theirs_ids, return_indices=True)
     names = [

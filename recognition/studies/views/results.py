@@ -34,7 +34,9 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
     chosen = lines[methods.index(reading.method)]["per_model"]
     weakest_first = [results.models.index(m) for m in sorted(chosen, key=lambda m: chosen[m]["ap"])]
     others = Study.objects.filter(kind__in=SCORED).exclude(results="").exclude(pk=study.pk)
+    rivals = [] if others.exists() else [name for name in methods if name != reading.method]
     context = _answers(request, reading) | {
+        "against": next(iter(rivals), reading.method),
         "changes": inputs.changes_since(study),
         "notes": notes_on(study),
         "titles": FIGURES.values(),

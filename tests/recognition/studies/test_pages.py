@@ -111,6 +111,26 @@ def test_a_study_says_what_changed_and_can_be_repeated_or_rerun(curator, studied
     assert list(shown(curator, rerun, "compare", **{"with": study.pk})) == ["Kia K9/0-0.png"]
 
 
+def test_a_training_names_the_models_with_too_few_photos(viewer, folder, studied):
+    for path in sorted((folder / "Kia K9").iterdir())[4:]:
+        path.unlink()
+    page = viewer.get(studied("train").get_absolute_url()).text
+    assert "keep the default verifier: Kia K9." in page
+
+
+def test_a_study_explains_figures_below_chance(viewer, bench, studied, monkeypatch):
+    laid, random = bench._laid, np.random.default_rng(0)
+    monkeypatch.setattr(bench, "_laid", lambda build, fit: laid(build, random.random()))
+    study = studied("evaluate", "--method", "chamfer_2d")
+    assert "Below chance: chamfer_2d." in viewer.get(study.get_absolute_url()).text
+
+
+def test_a_comparison_offers_another_method_and_owns_up_to_a_missing_one(viewer, studied):
+    url = studied("evaluate", "--method", "fused", "--method", "curves").get_absolute_url()
+    assert "<option selected>curves" in viewer.get(url).text
+    assert "did not run that method" in viewer.get(f"{url}compare/?against=paper").text
+
+
 def test_a_study_outlives_a_purged_photo(curator, studied):
     study = studied("evaluate", "--method", "fused")
     services.delete_photo(Photo.objects.get(name="0-0.png"))
