@@ -48,7 +48,6 @@ def load_samples(run: Run) -> None:
                 raise JobError(f"{sequence.car_model} was not built. {job.error}")
 
     shots = [(car, seed) for seed in range(PHOTOS_A_CAR) for car in showroom.SAMPLE_CARS]
-    shots.insert(0, (showroom.OTHER_CARS[0], 0))
     for car, seed in reported("rendering photos", shots, run.report):
         data = _encoded(showroom.render_photo(car, seed).picture, "JPEG")
         photo, _ = photos.add_photo(f"{car.name} {seed + 1}.jpg", data)

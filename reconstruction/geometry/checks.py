@@ -10,7 +10,7 @@ from reconstruction.geometry.model import FrameQuality
 from reconstruction.geometry.selection import listed
 
 GOOD_MISFIT, MAX_MISFIT = 0.002, 0.004  # tangency residual as a share of the car's extent
-GOOD_MATCHES, MIN_MATCHES = 0.4, 0.25  # share that fit; on a true circle, about half do
+GOOD_MATCHES, MIN_MATCHES = 0.33, 0.25  # share that fit; on a true circle, about half do
 WIDE_GAP_DEG, MAX_GAP_DEG = 60, 100
 MAX_JERK = 0.012  # the sway's mean bend from frame to frame; more is a hand's
 MIN_MASK_AGREEMENT = 0.95
@@ -23,7 +23,7 @@ def is_sound(calibration: Calibration) -> bool:
     table = calibration.table
     return bool(
         calibration.misfit <= GOOD_MISFIT
-        and calibration.frame_tangency_px.max() <= MAX_MISFIT * calibration.extent_px
+        and _worst_frame(calibration) <= MAX_MISFIT
         and calibration.matches_fitting >= MIN_MATCHES
         and table.widest_gap_deg <= MAX_GAP_DEG
         and np.ptp(table.angles_deg) < 360
@@ -33,12 +33,15 @@ def is_sound(calibration: Calibration) -> bool:
 
 def check_turn(calibration: Calibration, warnings: list[str]) -> None:
     gap_deg = calibration.table.widest_gap_deg
-    if calibration.misfit > MAX_MISFIT and calibration.matches_fitting >= GOOD_MATCHES:
+    # One bad outline is mended later, but not when the rest fit loosely too.
+    loose = calibration.misfit > GOOD_MISFIT
+    misfit = _worst_frame(calibration) if loose else calibration.misfit
+    if misfit > MAX_MISFIT and calibration.matches_fitting >= GOOD_MATCHES:
         raise SequenceError(
             "The camera keeps to its circle, but the outlines fit no one shape, as when the frames "
             "show two different cars. Upload each car on its own."
         )
-    if calibration.misfit > MAX_MISFIT or calibration.matches_fitting < MIN_MATCHES:
+    if misfit > MAX_MISFIT or calibration.matches_fitting < MIN_MATCHES:
         raise WalkAroundError(
             "The camera does not keep to one circle round the car, as in a hand-held walk-around. "
             "Turn the car before a fixed camera, or circle it with a camera on a fixed arm. "
@@ -50,7 +53,7 @@ def check_turn(calibration: Calibration, warnings: list[str]) -> None:
         )
     if gap_deg > WIDE_GAP_DEG:
         warnings.append(f"The turn has a gap of {gap_deg:.0f}°; that side will match less well.")
-    if calibration.misfit > GOOD_MISFIT:
+    if loose:
         warnings.append("The outlines fit the turn only loosely. Check that the camera kept still.")
 
 
@@ -68,3 +71,7 @@ def check_frames(frames: Sequence[FrameQuality], curves_kept: float, warnings: l
         )
     if mended := [frame.name for frame in frames if frame.mask_agreement < MIN_MASK_AGREEMENT]:
         warnings.append(f"The other frames corrected the outline of {listed(mended)}.")
+
+
+def _worst_frame(calibration: Calibration) -> float:
+    return float(calibration.frame_tangency_px.max() / calibration.extent_px)

@@ -25,9 +25,9 @@ def test_the_button_builds_three_cars_and_then_recognises_photos(
 
     jobs = run_jobs()
 
-    assert [job.state for job in jobs] == ["done"] * 8
+    assert [job.state for job in jobs] == ["done"] * 7
     assert Build.objects.serving().count() == 3
-    assert [photo.answer.candidates.count() for photo in Photo.objects.all()] == [3] * 7
+    assert [photo.answer.candidates.count() for photo in Photo.objects.all()] == [3] * 6
 
 
 def test_a_failure_to_load_the_samples_is_shown_with_its_cause(curator, pipeline, run_jobs):

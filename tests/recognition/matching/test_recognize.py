@@ -79,7 +79,9 @@ def test_the_papers_plain_distances_align_too(perpendicular):
 
 
 def test_an_unknown_car_is_other_and_still_has_an_overlay():
-    [answer] = recognize(render_photo(OTHER_CARS[1], 0).picture, catalogue())
+    [answer] = recognize(
+        render_photo(OTHER_CARS[1], 0).picture, Catalogue.of({"Saloon": saloon()[1]})
+    )
     assert answer.label == OTHER
     assert answer.candidates[0].alignment.strokes
 

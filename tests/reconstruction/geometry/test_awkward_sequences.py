@@ -92,10 +92,20 @@ def test_a_walk_around_is_refused_by_name(no_network):
         build_curve_model(masked([render_view(HATCHBACK, camera, SIZE) for camera in cameras]))
 
 
-def test_two_cars_are_refused(no_network):
+def two_cars():
     first, second = (render_turntable(car, 12, size=SIZE).views for car in (SALOON, SUV))
+    return masked(first[:6] + second[6:])
+
+
+def test_two_cars_are_refused():
     with pytest.raises(SequenceError, match="two different cars"):
-        build_curve_model(masked(first[:6] + second[6:]))
+        build_curve_model(two_cars())
+
+
+def test_two_cars_that_look_alike_are_refused_by_their_outlines(no_network, monkeypatch):
+    monkeypatch.setattr("reconstruction.geometry.strangers.PAINT_WEIGHT", 0)
+    with pytest.raises(SequenceError, match="two different cars"):
+        build_curve_model(two_cars())
 
 
 def test_frames_with_no_car_are_refused():
