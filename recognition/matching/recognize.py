@@ -41,18 +41,20 @@ def recognize(
     a start set by hand for the car in `box` (or the largest), in a car frame of length 1.
     """
     scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
-    if not scenes and shows_a_part(describe(picture, picture.box).vector):
-        return [Answer(picture.box, None, UNUSABLE_VIEW, (), close_call=False)]
     verifier = verifier or default_verifier()
-    return [
-        identify(scene, catalogue, method, verifier, claim, None if rank else pose)
-        for rank, scene in enumerate(scenes)
-    ]
+    answers = []
+    for rank, scene in enumerate(scenes):
+        answer = identify(scene, catalogue, method, verifier, claim, None if rank else pose)
+        # The detector takes some things for cars. A name, or a person's box, outranks doubt.
+        if answer.label != OTHER or box or could_be_a_car(scene.description.vector):
+            answers.append(answer)
+    if not answers and shows_a_part(describe(picture, picture.box).vector):
+        return [Answer(picture.box, None, UNUSABLE_VIEW, (), close_call=False)]
+    return answers
 
 
 def find_scenes(picture: Picture) -> list[Scene]:
-    scenes = [Scene(picture, box, describe(picture, box)) for box in find_cars(picture)]
-    return [scene for scene in scenes if could_be_a_car(scene.description.vector)]
+    return [Scene(picture, box, describe(picture, box)) for box in find_cars(picture)]
 
 
 def identify(

@@ -6,7 +6,7 @@ from carsite.vision.prompts import PHRASES, likeness
 PARTS = ("interior", "engine", "wheel", "lamp", "detail")
 MIN_CAR_LIKENESS = 0.02  # whole cars lie near 0.09, and other subjects near 0
 CLEAR_LIKENESS = 0.085  # a blank picture is a little like everything
-PART_LEAD = 0.005
+PART_LEAD = 0.01
 
 
 def could_be_a_car(vector: Array) -> bool:
