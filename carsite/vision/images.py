@@ -16,6 +16,7 @@ from carsite.vision.arrays import Array, Image
 from carsite.vision.box import Box
 
 MAX_PIXELS = 120_000_000  # above a 108-megapixel phone photo
+MAX_ASPECT = 50  # far beyond any panorama
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 WORKING_SIDE_PX = 2000  # no stage looks at finer detail, so larger JPEGs decode at reduced size
 UPRIGHTING = {  # by EXIF orientation
@@ -141,6 +142,8 @@ def _upright(image: PIL.Image.Image) -> Picture:
             f"The picture has {width * height // 10**6} megapixels; "
             f"the limit is {MAX_PIXELS // 10**6}. Save it smaller."
         )
+    if max(width, height) > MAX_ASPECT * min(width, height):
+        raise ImageError(f"The picture is a sliver of {width} × {height} pixels, not a photo.")
     shrink = max(width, height, WORKING_SIDE_PX) / WORKING_SIDE_PX
     image.draft("RGB", (max(int(width / shrink), 1), max(int(height / shrink), 1)))
     image.load()  # before the orientation is read, as a TIFF applies its own while loading

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 
 import numpy as np
 
@@ -57,10 +56,18 @@ class Catalogue:
         return {"looks": np.maximum.reduceat(cosines, self._starts)}
 
     def look_alikes(self, entry: Entry, count: int = LOOK_ALIKES) -> tuple[Entry, ...]:
-        """The other models' entries that look most like this one, likest first."""
+        """An entry for each of the other models that look most like this one, likest first."""
         likeness = self._means @ self._means[self.entries.index(entry)]
-        ranked = (self.entries[i] for i in np.argsort(-likeness) if likeness[i] < TWIN_LIKENESS)
-        return tuple(islice((other for other in ranked if other.model != entry.model), count))
+        rivals: dict[str, Entry] = {}
+        for index in np.argsort(-likeness):
+            other = self.entries[index]
+            if (
+                len(rivals) < count
+                and likeness[index] < TWIN_LIKENESS
+                and other.model != entry.model
+            ):
+                rivals.setdefault(other.model, other)
+        return tuple(rivals.values())
 
     def telling(
         self, entry: Entry, view: Template, against: tuple[Entry, ...] | None = None

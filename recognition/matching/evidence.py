@@ -12,6 +12,7 @@ from recognition.matching.template import Template, Templates
 LEAST_SEEN = 0.5  # a car cut off by more than half is judged as if the rest of that half had missed
 LEAST_WEIGHT = 0.01
 PATCH_REACH_PX = 35  # about one patch
+MAX_SMALLNESS = 2.0  # the verifier was fitted on no smaller cars
 SHARP_CAR_PX = 130_000  # a smaller car is enlarged, which leaves it fewer and rougher edges
 
 
@@ -32,7 +33,7 @@ def evidence(scene: Scene, templates: Templates, fit: Fit, telling: Array) -> di
         "telling curves": mean(telling**2 + LEAST_WEIGHT),
         "shared curves": float(1 - telling.mean()),
         "parts": float(np.mean([_parts_likeness(scene, fit.pose, view) for view in around])),
-        "smallness": float(np.log(max(SHARP_CAR_PX / scene.box.area, 1))),
+        "smallness": float(np.clip(np.log(SHARP_CAR_PX / scene.box.area), 0, MAX_SMALLNESS)),
     }
 
 

@@ -40,6 +40,8 @@ def recognize(
     `box` replaces the detector. `claim` names a model that must be aligned and listed. `pose` is
     a start set by hand for the car in `box` (or the largest), in a car frame of length 1.
     """
+    if box and (box := box.intersection(picture.box)).area < 1:
+        raise ValueError("The box lies outside the picture.")
     scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
     verifier = verifier or default_verifier()
     answers = []

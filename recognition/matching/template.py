@@ -8,6 +8,7 @@ import numpy as np
 from carsite.vision.arrays import Array, Mask, unit
 from carsite.vision.camera import Camera
 from carsite.vision.description import centred, layout
+from recognition.matching.plates import find_plates, on_plates
 from reconstruction.geometry import chains
 from reconstruction.geometry.model import CurveModel
 
@@ -42,6 +43,7 @@ class Templates:
         self.length = model.length
         self.rims = model.rims / model.length
         self._model = model
+        self._plates = find_plates(model)
         self._azimuths = np.array([view.camera.azimuth_deg for view in model.views])
         self._prepared: dict[int, Template] = {}
 
@@ -50,7 +52,7 @@ class Templates:
 
     def __getitem__(self, index: int) -> Template:
         if index not in self._prepared:
-            self._prepared[index] = _template(self._model, int(index))
+            self._prepared[index] = _template(self._model, int(index), self._plates)
         return self._prepared[index]
 
     def nearest(self, camera: Camera, count: int = 1) -> list[Template]:
@@ -75,12 +77,12 @@ class Templates:
         )
 
 
-def _template(model: CurveModel, index: int) -> Template:
+def _template(model: CurveModel, index: int, plates: list[Array]) -> Template:
     view = model.views[index]
     curves = view.curves
-    kept, bounds = chains.stretches(
-        ~_on_spokes(curves.points, view.camera, model.rims), curves.bounds, 3
-    )
+    variable = _on_spokes(curves.points, view.camera, model.rims)
+    variable |= on_plates(curves.points / model.length, plates)
+    kept, bounds = chains.stretches(~variable, curves.bounds, 3)
     points = curves.points[kept].astype(float) / model.length
     return Template(
         index,

@@ -5,8 +5,9 @@ from collections.abc import MutableMapping, Sequence
 import numpy as np
 
 from carsite.vision.arrays import Mask
+from carsite.vision.box import Box
 from carsite.vision.camera import Camera
-from carsite.vision.images import transform
+from carsite.vision.images import box_to_grid, transform
 from carsite.vision.progress import Progress, reported, silent
 from carsite.vision.weights import EMBEDDER
 from reconstruction.geometry.calibration import Calibration
@@ -27,6 +28,7 @@ from reconstruction.geometry.tracing import trace_edges
 from reconstruction.geometry.volume import Volume
 
 HULL_VOXELS = 200  # along the car: about 2 cm
+DEPTH_SHRINK = 4  # working pixels to one of a depth map, which is about a voxel
 HULL_MARGIN = 0.03  # car lengths
 
 
@@ -56,7 +58,7 @@ def build_curve_model(
     curves = reconstruct_curves(traces, hull, stages.report)
 
     parts = zip(shots, cameras, calibration.table.angles_deg, masks, curves.views, strict=True)
-    views = tuple(_view(*part, curves.skin) for part in parts)
+    views = tuple(_view(*part, hull, curves.skin) for part in parts)
     model = CurveModel(
         views=views,
         hull=hull.mesh(),
@@ -97,13 +99,21 @@ def _mend_and_carve(
 
 
 def _view(
-    shot: Shot, camera: Camera, angle_deg: float, mask: Mask, curves: ViewCurves, skin: Volume
+    shot: Shot,
+    camera: Camera,
+    angle_deg: float,
+    mask: Mask,
+    curves: ViewCurves,
+    hull: Volume,
+    skin: Volume,
 ) -> View:
     grid = shot.description
     pixels = transform(shot.crop.from_upload, grid.pixels.reshape(-1, 2))
     columns, rows = np.rint(pixels).astype(int).clip(0, np.array(shot.crop.size) - 1).T
     on_car = mask[rows, columns]
     points = camera.centre + skin.cast(camera, pixels)[0][:, None] * camera.rays(pixels)
+    coarse = shot.crop.size[0] // DEPTH_SHRINK, shot.crop.size[1] // DEPTH_SHRINK
+    depth = hull.depth_map(camera.warped(box_to_grid(Box(0, 0, *shot.crop.size), coarse)), coarse)
     return View(
         name=shot.frame.name,
         size=shot.size,
@@ -113,6 +123,7 @@ def _view(
         silhouette=mask,
         curves=curves.refined,
         raw_curves=curves.raw,
+        depth=depth.astype(np.float16),
         patches=Patches(
             np.concatenate(grid.tokens)[on_car].astype(np.float16),
             points[on_car].astype(np.float32),

@@ -59,6 +59,7 @@ class View:
     curves: Curves  # after the three-view test and triangulation
     raw_curves: Curves  # every edge, laid on the hull
     patches: Patches
+    depth: Array | None = None  # float16 over `box`: the hull's depth, NaN where it is not seen
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ def _moved(model: CurveModel, origin: Array, scale: float) -> CurveModel:
             camera=view.camera.in_frame(np.eye(3), origin, scale),
             curves=replace(view.curves, points=move(view.curves.points)),
             raw_curves=replace(view.raw_curves, points=move(view.raw_curves.points)),
+            depth=None if view.depth is None else view.depth * scale,
             patches=replace(view.patches, points=move(view.patches.points)),
         )
 

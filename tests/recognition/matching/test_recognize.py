@@ -14,9 +14,11 @@ from recognition.matching.answers import OTHER
 from recognition.matching.catalogue import Catalogue
 from recognition.matching.chamfer import Settings
 from recognition.matching.fitting import fit_model
+from recognition.matching.plates import find_plates, on_plates
 from recognition.matching.recognize import find_scenes, recognize
 from reconstruction.geometry.model import RealSize
 from reconstruction.geometry.real_size import in_real_size
+from reconstruction.samples.livery import Part
 from reconstruction.samples.showroom import OTHER_CARS, orbit_camera, render_photo, render_view
 from tests.sample_builds import SALOON, SUV, saloon, suv
 
@@ -92,6 +94,23 @@ def test_every_car_is_answered_largest_first():
         np.hstack([np.pad(resize(far, (720, 480)), ((80, 80), (0, 0), (0, 0)), "edge"), near])
     )
     assert [answer.label for answer in recognize(both, catalogue())] == ["SUV", "Saloon"]
+
+
+def test_number_plates_are_found_and_left_out():
+    truth, model = saloon()
+    points = np.concatenate([v.points[v.silhouette & (v.parts == Part.PLATE)] for v in truth.views])
+    plates = find_plates(model)
+    assert on_plates(points, plates).mean() > 0.9
+    templates = catalogue().templates(catalogue().entries[0])
+    assert not any(on_plates(templates[n].points, plates).any() for n in range(len(templates)))
+
+
+def test_a_box_is_clipped_to_the_picture():
+    picture = three_quarters()[0].picture
+    [answer] = recognize(picture, catalogue(), box=Box(-50, 150, 2000, 500))
+    assert answer.box == (0, 150, 960, 500)
+    with pytest.raises(ValueError, match="outside the picture"):
+        recognize(picture, catalogue(), box=Box(1000, 0, 1100, 100))
 
 
 def test_a_twin_takes_nothing_from_a_model():

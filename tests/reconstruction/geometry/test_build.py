@@ -49,6 +49,12 @@ def test_the_car_frame_has_the_front_ahead_and_the_wheels_in_place(model, errors
     assert gaps.min(axis=1).max() < 0.01
 
 
+def test_each_view_has_the_hulls_depth_map(model):
+    view, truth = model.views[2], saloon()[0].views[2]
+    assert np.isnan(view.depth[0, 0])
+    assert np.nanmedian(view.depth) == pytest.approx(np.nanmedian(truth.depth), abs=0.04)
+
+
 def test_the_hull_is_a_closed_solid_that_faces_outward(model):
     hull = trimesh.Trimesh(model.hull.vertices, model.hull.faces)
     assert hull.is_watertight
