@@ -57,9 +57,7 @@ def studio(masks: Path, *turntables: Path) -> None:
         rows.append((np.mean(overlaps), min(overlaps), model.quality.tangency_px, focal_error))
         print(folder.name, "IoU {:.4f} least {:.3f} tangency {:.2f} focal {:.1%}".format(*rows[-1]))
     mean, least, tangency_px, focal_errors = np.transpose(rows)
-    print(
-        f"IoU {mean.mean():.4f}, least {least.min():.3f}; tangency at most {tangency_px.max():.2f} px"
-    )
+    print(f"IoU {mean.mean():.4f}, least {least.min():.3f}; tangency to {tangency_px.max():.2f} px")
     print(f"focal length within 2% on {np.sum(focal_errors < 0.02)} of {len(rows)}")
 
 
