@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "carsite.jobs",
     "carsite.dashboard",
     "reconstruction",
+    "reconstruction.corrections",
     "recognition",
     "recognition.studies",
 ]

@@ -11,5 +11,6 @@ urlpatterns = [
     path("studies/", include("recognition.studies.urls")),
     path("", include("carsite.dashboard.urls")),
     path("", include("reconstruction.urls")),
+    path("", include("reconstruction.corrections.urls")),
     path("", include("recognition.urls")),
 ]

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from urllib.parse import urlsplit
 
 import pytest
 from django.test import Client
@@ -10,6 +9,7 @@ from django.test import Client
 from carsite.accounts.models import Role, User
 from carsite.jobs.models import Job, State
 from carsite.jobs.runner import execute
+from tests.browser.pages import watched_page
 from tests.live import PASSWORD, LiveSite
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -88,23 +88,6 @@ def browser():
 
 @pytest.fixture
 def page(live_site, browser):
-    """A tab on `live_site`. Console errors and requests to other hosts fail the test.
-
-    A test that provokes an error takes it out of `page.problems`.
-    """
-    page = browser.new_page(base_url=live_site.url, viewport={"width": 1280, "height": 800})
-    page.problems = problems = []
-
-    def leaves_the_site(url):
-        return urlsplit(url).netloc != urlsplit(live_site.url).netloc
-
-    def refuse(route):
-        problems.append(f"A request left the site: {route.request.url}")
-        route.abort()
-
-    page.route(leaves_the_site, refuse)
-    page.on("console", lambda said: problems.append(said.text) if said.type == "error" else None)
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    yield page
-    page.close()
-    assert problems == []
+    """A tab on `live_site`."""
+    with watched_page(browser, live_site.url) as page:
+        yield page

@@ -10,4 +10,7 @@ os.environ["CARSITE_DATA_DIR"] = _data_dir.name
 
 from carsite.settings import *  # noqa: E402, F403
 
+# In a file, so that the threads of a browser test's server each get a connection of their own.
+SQLITE["TEST"] = {"NAME": f"{_data_dir.name}/tests.sqlite3"}  # noqa: F405
+SQLITE["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # the real one is slow

@@ -46,3 +46,11 @@ class Box(NamedTuple):
     def iou(self, other: "Box") -> float:
         shared = self.intersection(other).area
         return shared / (self.area + other.area - shared)
+
+
+class Click(NamedTuple):
+    """A person's word that a pixel is, or is not, part of an object."""
+
+    x: float
+    y: float
+    inside: bool

@@ -11,7 +11,7 @@ import transformers
 from safetensors.torch import load_file
 
 from carsite.vision.arrays import Array, Image, unit
-from carsite.vision.box import Box
+from carsite.vision.box import Box, Click
 from carsite.vision.weights import DETECTOR, EMBEDDER, SEGMENTER, fetch
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -56,15 +56,23 @@ def encode_for_segmenting(image: Image) -> list[Array]:
 
 
 @torch.inference_mode()
-def segment(features: list[Array], box: Box) -> Array:
-    """SAM's logits, at a quarter of the picture's size, for the object in a box."""
+def segment(features: list[Array], box: Box | None, clicks: Sequence[Click] = ()) -> Array:
+    """SAM's logits, at a quarter of the picture's size, for the object in a box or under clicks."""
     sam = _segmenter()
     rows, columns = sam.prompt_encoder.image_embedding_size = features[-1].shape[2:]
-    prompt = np.array(box) / [columns, rows, columns, rows] * SAM_PROMPT_SIDE / SAM_STRIDES[-1]
+    to_grid = SAM_PROMPT_SIDE / SAM_STRIDES[-1] / np.array([columns, rows])
+    prompts = {}
+    if box:
+        prompts["input_boxes"] = (np.reshape(box, (2, 2)) * to_grid).reshape(1, 1, 4)
+    if clicks:
+        prompts["input_points"] = np.array([[[click[:2] for click in clicks]]]) * to_grid
+        prompts["input_labels"] = np.array([[[click.inside for click in clicks]]])
     found = sam(
         image_embeddings=[torch.from_numpy(level).to(DEVICE) for level in features],
-        input_boxes=torch.tensor(prompt, dtype=torch.float32, device=DEVICE)[None, None],
         multimask_output=False,
+        **{
+            name: torch.tensor(p, dtype=torch.float32, device=DEVICE) for name, p in prompts.items()
+        },
     )
     return _array(found.pred_masks[0, 0, 0])
 
