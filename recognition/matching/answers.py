@@ -53,3 +53,4 @@ class Answer:
     error: str | None
     candidates: tuple[Candidate, ...]  # best first
     close_call: bool  # a person should look
+    appearance: Array | None = None  # (D,) the network's unit vector for the car

@@ -84,9 +84,9 @@ def identify(
     accepted = [c.model for c in candidates if c.probability >= verifier.threshold(method, c.model)]
     if not accepted and shows_a_part(scene.description.vector):
         return Answer(scene.box, None, UNUSABLE_VIEW, candidates, close_call=False)
-    return Answer(
-        scene.box, accepted[0] if accepted else OTHER, None, candidates, _is_close(candidates)
-    )
+    label = accepted[0] if accepted else OTHER
+    vector = scene.description.vector
+    return Answer(scene.box, label, None, candidates, _is_close(candidates), vector)
 
 
 def shortlist(
