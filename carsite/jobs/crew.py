@@ -61,7 +61,7 @@ class Crew:
                 logger.warning("Worker %s died. Starting another.", worker.name)
                 worker.kill()  # its child may have outlived it
                 worker.sign_off()
-                sweeper.recover(worker.jobs)
+                sweeper.clear_up_after(worker.name)
                 self.workers[place] = WorkerProcess(worker.queues)
 
     def stop(self) -> None:
@@ -73,6 +73,7 @@ class Crew:
         for worker in self.workers:
             worker.sign_off()
             worker.jobs.requeue("The server stopped; queued again")
+            sweeper.clear_up_after(worker.name)
 
     def _let_jobs_finish(self) -> None:
         for worker in self.workers:

@@ -81,7 +81,7 @@ class Job(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["state", "queue"]),
+            models.Index(fields=["state", "queue", "crashes"]),
             models.Index(fields=["handler", "subject"]),
         ]
 
@@ -124,6 +124,17 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} on {self.queue}"
+
+
+class Scrap(models.Model):
+    """A file that an attempt has written and not published."""
+
+    name = models.CharField(max_length=300)
+    worker = models.CharField(max_length=100, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def unserved_queues() -> list[Queue]:

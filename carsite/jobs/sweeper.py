@@ -5,11 +5,12 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from carsite.jobs import broker
-from carsite.jobs.models import SILENCE, Job, JobQuerySet, State, Worker
+from carsite.jobs import broker, scraps
+from carsite.jobs.models import SILENCE, Job, JobQuerySet, Scrap, State, Worker
 
 INTERVAL = timedelta(seconds=5)
 RESEND_AFTER = timedelta(seconds=10)  # well past the moment between a delivery and its claim
+SCRAP_LIFE = timedelta(days=1)  # a worker that is only silent may yet come to use its files
 MAX_CRASHES = 3  # by then it is the job that kills workers, not chance
 
 COMMAND_DIED = "The command that was running this job stopped. Retry it, or run the command again."
@@ -24,6 +25,13 @@ def sweep() -> None:
     recover(Job.objects.filter(heartbeat_at__lt=long_ago))
     Worker.objects.filter(seen_at__lt=long_ago).delete()
     _resend_lost()
+    scraps.free(Scrap.objects.filter(created_at__lt=timezone.now() - SCRAP_LIFE))
+
+
+def clear_up_after(worker: str) -> None:
+    """For a worker that is known to be dead, and not just silent."""
+    recover(Job.objects.filter(worker=worker))
+    scraps.free(Scrap.objects.filter(worker=worker))
 
 
 def recover(jobs: JobQuerySet) -> None:
@@ -36,9 +44,11 @@ def recover(jobs: JobQuerySet) -> None:
 
 
 def _resend_lost() -> None:
-    """A job that waits behind others is not lost, so only an empty queue is filled again."""
-    empty = [queue for queue, messages in broker.backlog().items() if not messages]
+    """Where a queue has fewer messages than jobs, the oldest have lost theirs. Others just wait."""
     overdue = timezone.now() - RESEND_AFTER
-    lost = Job.objects.filter(state=State.QUEUED, queue__in=empty, sent_at__lt=overdue)
-    lost.update(sent_at=None)
+    for queue, messages in broker.backlog().items():
+        sent = Job.objects.filter(state=State.QUEUED, queue=queue, sent_at__isnull=False)
+        if (missing := sent.count() - messages) > 0:
+            lost = sent.filter(sent_at__lt=overdue).order_by("sent_at")[:missing]
+            sent.filter(pk__in=lost.values("pk")).update(sent_at=None)
     broker.send(Job.objects.all())

@@ -27,7 +27,7 @@ class Shift:
         if Queue.INTERACTIVE in self.queues:
             self.warm_up.start()
         repeat(self.show_presence, HEARTBEAT, at_once=True)
-        sweeper.recover(Job.objects.filter(worker=self.name))  # left by the child before this one
+        sweeper.clear_up_after(self.name)  # the child before this one
 
     def show_presence(self) -> None:
         seen = {"seen_at": timezone.now()}
