@@ -1,15 +1,16 @@
 """The `carsite` command: Django's command line, on a database that is always up to date."""
 
-import fcntl
 import os
 import signal
 import sys
 
 import django
-from django.conf import settings
-from django.core.management import call_command, execute_from_command_line, get_commands
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import execute_from_command_line, get_commands
+from django.db import OperationalError
+
+from carsite import schema
+
+WITHOUT_TABLES = {"fetch_weights", "restore"}  # the one needs none, and the other brings its own
 
 
 def main() -> None:
@@ -25,12 +26,14 @@ def main() -> None:
 
 def needs_tables(command: str) -> bool:
     """Django's own tools, such as `migrate`, must find the database as it was left."""
-    return get_commands().get(command, "django.core") != "django.core"
+    is_ours = get_commands().get(command, "django.core") != "django.core"
+    return is_ours and command not in WITHOUT_TABLES
 
 
 def migrate() -> None:
-    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # two commands may start on one empty folder
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)
+    try:
+        schema.migrate()
+    except schema.NewerDataError as error:
+        sys.exit(str(error))
+    except OperationalError as error:
+        sys.exit(f"Cannot use the database: {error}")

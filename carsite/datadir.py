@@ -14,13 +14,18 @@ def open_data_dir() -> Path:
     folder = Path(os.environ.get("CARSITE_DATA_DIR") or DEFAULT).expanduser().resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _generate_once(folder / "secret_key")
+        tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise SystemExit(
             f"Cannot use {folder} as the data folder: {error.strerror}. "
             "Set CARSITE_DATA_DIR to a folder that you can write to."
         ) from error
     return folder
+
+
+def stored_secret_key(folder: Path) -> str:
+    _generate_once(folder / "secret_key")
+    return (folder / "secret_key").read_text().strip()
 
 
 def _generate_once(key: Path) -> None:

@@ -1,22 +1,27 @@
 """Django's settings. People set the CARSITE_* variables, which docs/running.md lists."""
 
-import os
-from urllib.parse import urlsplit
-
-import dj_database_url
-
+from carsite import environment
 from carsite.datadir import IN_CHECKOUT, ROOT, open_data_dir
+from carsite.environment import variable
 
 DATA_DIR = open_data_dir()
-SECRET_KEY = (DATA_DIR / "secret_key").read_text().strip()
+SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
 
-PUBLIC_URL = os.environ.get("CARSITE_PUBLIC_URL", "").rstrip("/")
+_public = environment.public_url()
+PUBLIC_URL = _public.geturl()
+TRUSTED_PROXY = variable("TRUSTED_PROXY", "127.0.0.1")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-if PUBLIC_URL:
-    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+if _public.hostname:
+    ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+if _public.scheme == "https":
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^health$", "^metrics$"]  # monitors call from behind the proxy
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]  # only a domain's owner may ask for preloading
 SESSION_COOKIE_NAME = "carsite_session"  # every site on localhost shares one cookie jar
 
 INSTALLED_APPS = [
@@ -71,6 +76,10 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # nothing to collect before the first start
 MEDIA_ROOT = DATA_DIR / "files"  # has no URL: views hand files to those who are signed in
+STORAGES = {
+    "default": environment.file_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 SQLITE = {
     "ENGINE": "django.db.backends.sqlite3",
@@ -81,8 +90,8 @@ SQLITE = {
         "timeout": 20,
     },
 }
-DATABASE_URL = os.environ.get("CARSITE_DATABASE_URL")
-DATABASES = {"default": dj_database_url.parse(DATABASE_URL) if DATABASE_URL else SQLITE}
+DATABASE_URL = variable("DATABASE_URL")
+DATABASES = {"default": environment.postgresql(DATABASE_URL) if DATABASE_URL else SQLITE}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.User"
@@ -93,7 +102,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:login"
 LOGIN_REDIRECT_URL = "/"
 
-BROKER_URL = os.environ.get("CARSITE_BROKER_URL", "")
+BROKER_URL = variable("BROKER_URL")
 BROKER_FILE = DATA_DIR / "broker.sqlite3"  # the broker when no URL is given
 WORKER_WARM_UP = "recognition.handlers.warm_up"
 PINNED_BUILDS = "carsite.dashboard.pins.pinned_builds"

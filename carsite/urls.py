@@ -2,9 +2,11 @@ from django.urls import include, path
 
 from carsite.dashboard.api import root as api
 from carsite.health import health
+from carsite.metrics import metrics
 
 urlpatterns = [
     path("health", health, name="health"),
+    path("metrics", metrics, name="metrics"),
     path("accounts/", include("carsite.accounts.urls")),
     path("api/", api.urls),
     path("jobs/", include("carsite.jobs.urls")),

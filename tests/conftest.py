@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from django.db import connection
 from django.test import Client
 
 from carsite.accounts.models import Role, User
@@ -11,6 +12,16 @@ from carsite.jobs.models import Job, State
 from carsite.jobs.runner import execute
 from tests.browser.pages import watched_page
 from tests.live import PASSWORD, LiveSite
+from tests.services import (  # noqa: F401 (fixtures)
+    cluster_env,
+    give_up,
+    postgresql,
+    postgresql_env,
+    redis,
+    redis_env,
+    s3,
+    s3_env,
+)
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = [
@@ -18,6 +29,14 @@ CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--enable-unsafe-swiftshader",  # WebGL on a machine with no GPU
 ]
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    """Each process of a test run has a data folder, or a PostgreSQL server, of its own."""
+    if connection.vendor == "postgresql":
+        server = request.getfixturevalue("postgresql")
+        connection.settings_dict.update(PORT=server.port, PASSWORD=server.password, OPTIONS={})
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +99,6 @@ def browser():
     names = [os.environ["CHROMIUM"]] if "CHROMIUM" in os.environ else CHROMIUM_NAMES
     program = next(filter(None, map(shutil.which, names)), None)
     if not program:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("Browser tests need Chromium: `apt install chromium`, or set CHROMIUM to its path.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)

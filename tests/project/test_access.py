@@ -1,7 +1,13 @@
 import pytest
 from django.urls import URLResolver, get_resolver
 
-PUBLIC = {"health", "accounts/sign-in/", "accounts/sign-out/", "accounts/join/<str:token>/"}
+PUBLIC = {
+    "health",
+    "metrics",
+    "accounts/sign-in/",
+    "accounts/sign-out/",
+    "accounts/join/<str:token>/",
+}
 
 
 def routes(patterns, prefix=""):
