@@ -11,7 +11,7 @@ from carsite.vision.images import Picture
 
 PRINT_SIZE = (20, 12)  # coarse enough that the detector's box may shift a little
 COPY_LIKENESS = 0.93
-ROWS_AT_ONCE = 1000
+ROWS_AT_ONCE = 250  # three arrays of 50 MB at 50,000 photos
 
 
 def fingerprint(picture: Picture, car: Box) -> str:
@@ -19,14 +19,17 @@ def fingerprint(picture: Picture, car: Box) -> str:
     return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).tobytes().hex()
 
 
-def copy_groups(fingerprints: list[str]) -> Array:
-    """(P,): a group number from 0 up, which near-copies share."""
+def copy_groups(fingerprints: list[str], new: int | None = None) -> Array:
+    """(P,): a group number from 0 up, which near-copies share.
+
+    With `new`, only the first `new` photos are compared with the rest, which saves time.
+    """
     greys = np.frombuffer(bytes.fromhex("".join(fingerprints)), np.uint8)
     prints = greys.reshape(len(fingerprints), *PRINT_SIZE[::-1]).astype(np.float32)
     prints -= prints.mean(axis=(1, 2), keepdims=True)
     plain, mirrored = (unit(p.reshape(len(p), -1)) for p in (prints, prints[..., ::-1]))
-    links = [
-        csr_array(np.maximum(rows @ plain.T, rows @ mirrored.T) > COPY_LIKENESS)
-        for rows in np.array_split(plain, len(plain) // ROWS_AT_ONCE + 1)
-    ]
-    return connected_components(vstack(links), directed=False)[1]
+    blocks = np.array_split(plain[:new], len(plain[:new]) // ROWS_AT_ONCE + 1)
+    alike = (np.maximum(rows @ plain.T, rows @ mirrored.T) > COPY_LIKENESS for rows in blocks)
+    links = vstack(list(map(csr_array, alike)), format="csr")
+    links.resize((len(plain), len(plain)))
+    return connected_components(links, directed=False)[1]

@@ -7,6 +7,7 @@ from recognition.evaluation.methods import METHODS, RECALL
 from recognition.studies import services
 from recognition.studies.models import Kind, PhotoSet
 from reconstruction.models import Build, CarModel
+from reconstruction.web import MAX_ID
 
 
 class StudyForm(forms.Form):
@@ -73,6 +74,14 @@ class KeypointsForm(StudyForm):
 
     def own_settings(self, fields: dict[str, Any]) -> dict[str, Any]:
         return {"pairs": fields["pairs"], "mask_rims": fields["rims"] == "masked"}
+
+
+class PairForm(forms.Form):
+    frame = forms.IntegerField(min_value=1, max_value=MAX_ID)
+    frame_x = forms.FloatField()
+    frame_y = forms.FloatField()
+    photo_x = forms.FloatField()
+    photo_y = forms.FloatField()
 
 
 FORMS: dict[str, type[StudyForm]] = {

@@ -7,9 +7,8 @@ from carsite.vision.weights import WeightsError, downloads_reported
 from recognition.evaluation.keypoints.pairs import StudyError
 from recognition.evaluation.methods import ALIGNED, CAR, METHODS, RECOGNITION
 from recognition.evaluation.results import score_photos, summarise
-from recognition.studies import measurements, services, stored, verifiers
-from recognition.studies.keypoint_job import study_keypoints
-from recognition.studies.models import Kind, Study
+from recognition.studies import aligning, measurements, services, stored, verifiers
+from recognition.studies.models import Kind, Refinement, Study
 from reconstruction.geometry.archive import ArchiveError
 
 
@@ -19,7 +18,7 @@ def perform_study(run: Run) -> None:
         raise JobError("The study has been deleted.")
     if obstacle := services.obstacle_to(study):
         raise JobError(obstacle)
-    work = study_keypoints if study.kind == Kind.KEYPOINTS else _score
+    work = _study_keypoints if study.kind == Kind.KEYPOINTS else _score
     try:
         with downloads_reported(run.report):
             results, headline = work(study, run.report)
@@ -27,6 +26,25 @@ def perform_study(run: Run) -> None:
         raise JobError(str(error)) from error
     with run.commit():
         Study.objects.filter(pk=study.pk).update(results=results, headline=headline)
+
+
+def refine_pose(run: Run) -> None:
+    refinement = Refinement.objects.filter(pk=run.subject).first()
+    if refinement is None:
+        raise JobError("A later refinement of the photo has replaced this one.")
+    try:
+        with downloads_reported(run.report):
+            result = aligning.refined(refinement)
+    except (ArchiveError, ImageError, WeightsError) as error:
+        raise JobError(str(error)) from error
+    with run.commit():
+        Refinement.objects.filter(pk=refinement.pk).update(result=result)
+
+
+def _study_keypoints(study: Study, report: Progress) -> tuple[str, str]:
+    from recognition.studies.keypoint_job import study_keypoints  # a cached study needs no numba
+
+    return study_keypoints(study, report)
 
 
 def _score(study: Study, report: Progress) -> tuple[str, str]:

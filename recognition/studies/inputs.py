@@ -5,7 +5,7 @@ from functools import cache
 from importlib.resources import files as package_files
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.template.defaultfilters import pluralize
 
 from recognition import predictions
@@ -26,7 +26,8 @@ def pin(
 ) -> Study:
     """An unsaved study of today's builds, photos and verifier.
 
-    A photo's own label wins over its subfolder's name, unless `by_folder`.
+    A photo's own label wins over its subfolder's name, unless `by_folder`. A photo with neither
+    is left out.
     """
     chosen = settings.get("models")
     serving = [each for each in predictions.serving_builds() if not chosen or each.model in chosen]
@@ -44,6 +45,12 @@ def pin(
         default_verifier=default_verifier().version,
         trained_verifier=verifiers.active_training() if judged else None,
     )
+
+
+def photos_of(photo_set: PhotoSet | None) -> QuerySet[Photo]:
+    """With no set, all labelled photos."""
+    labelled = Q(label_other=True) | Q(label_model__isnull=False)
+    return Photo.objects.filter(Q(memberships__photo_set=photo_set) if photo_set else labelled)
 
 
 def builds_of(study: Study) -> tuple[Serving, ...]:
@@ -68,18 +75,16 @@ def _cases(
 ) -> list[Case]:
     members = Member.objects.filter(photo_set=photo_set).values_list("photo", "path", "label")
     filed = {photo: (path, label) for photo, path, label in members}
-    labelled = Q(label_other=True) | Q(label_model__isnull=False)
-    photos = Photo.objects.filter(Q(memberships__photo_set=photo_set) if photo_set else labelled)
     boxes = dict(DrawnBox.objects.order_by("pk").values_list("photo", "box"))
     poses = dict(HandPose.objects.values_list("photo", "camera")) if hand_poses else {}
     spelt = {names.name_key(each.name): each.name for each in serving} | {OTHER: OTHER}
     cases = []
-    for photo in photos.select_related("label_model").order_by("pk"):
+    for photo in photos_of(photo_set).select_related("label_model").order_by("pk"):
         path, folder = filed.get(photo.pk, (photo.name, ""))
-        label = folder if by_folder else photo.label or folder
+        label = (by_folder and folder) or photo.label or folder
         label = spelt.get(names.name_key(label), label)
         cases.append(Case(photo.pk, path, label, boxes.get(photo.pk), poses.get(photo.pk)))
-    return cases
+    return [case for case in cases if case.label]
 
 
 def changes_since(study: Study) -> list[str]:

@@ -5,7 +5,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from carsite.jobs.models import Job
 from recognition.models import Photo
+from reconstruction.models import Build, Frame
 from reconstruction.stored import FILE_NAME_LENGTH
 
 
@@ -48,6 +50,34 @@ class HandPose(models.Model):
 
     def __str__(self) -> str:
         return f"Pose of {self.photo}"
+
+
+class PointPair(models.Model):
+    """A person's word that a pixel of a photo and a pixel of a frame show one point of a car."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="point_pairs")
+    frame = models.ForeignKey(Frame, models.CASCADE, related_name="+")
+    in_photo = models.JSONField()  # x and y
+    in_frame = models.JSONField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"A point of {self.photo} in {self.frame}"
+
+
+class Refinement(models.Model):
+    """A request to snap a rough pose onto a photo's edges. Only a photo's latest is kept."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="refinements")
+    build = models.ForeignKey(Build, models.CASCADE, related_name="+")
+    start = models.JSONField(null=True)  # a camera; null to start from the point pairs
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    result = models.JSONField(null=True)  # {"cameras": each step's, "fit": the last one's}
+
+    def __str__(self) -> str:
+        return f"Refinement of {self.photo}"
 
 
 class Measurement(models.Model):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Count, Q, QuerySet
 from natsort import natsorted
 
 from carsite.vision.images import ImageError
@@ -23,6 +24,13 @@ LAYOUT = "Put each model's photos in a subfolder with its name, and other cars i
 
 def set_named(name: str) -> PhotoSet:
     return PhotoSet.objects.get_or_create(name=storable_name(name) or "photos")[0]
+
+
+def counted_sets() -> QuerySet[PhotoSet]:
+    kept = Q(members__photo__deleted_at=None)
+    return PhotoSet.objects.annotate(
+        photos=Count("members", filter=kept), poses=Count("members__photo__hand_pose", filter=kept)
+    ).order_by("name")
 
 
 def add_upload(path: str, data: bytes) -> None:

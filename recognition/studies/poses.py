@@ -1,4 +1,7 @@
-"""Hand poses as JSON Lines: {"photo": path, "sha256": optional, "camera": {"K", "R", "t"}}."""
+"""Hand poses, one by one and as files.
+
+A file is JSON Lines: {"photo": path, "sha256": optional, "camera": {"K", "R", "t"}}.
+"""
 
 import json
 from collections.abc import Iterable
@@ -7,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from carsite.vision.camera import Camera
 from recognition.models import Photo
@@ -21,6 +25,28 @@ MISSHAPEN = (
     json.JSONDecodeError, UnicodeError, RecursionError,
     AttributeError, KeyError, OverflowError, TypeError,
 )  # fmt: skip
+
+
+def kept_poses() -> QuerySet[HandPose]:
+    return HandPose.objects.filter(photo__deleted_at=None).select_related("photo").order_by("photo")
+
+
+def set_pose(photo: Photo, camera: Any) -> None:
+    _replace({photo.pk: checked_camera(camera)})
+
+
+def remove_pose(photo: Photo) -> None:
+    _replace({photo.pk: None})
+
+
+def checked_camera(camera: Any) -> dict[str, Any]:
+    """`camera` is an object of "K", "R" and "t", or its JSON text."""
+    try:
+        return _checked(json.loads(camera) if isinstance(camera, str) else camera)
+    except MISSHAPEN as error:
+        raise ValidationError("A camera is JSON with “K”, “R” and “t”.") from error
+    except ValueError as error:
+        raise ValidationError(str(error)) from error
 
 
 def dump_poses(poses: Iterable[tuple[Photo, dict[str, Any]]]) -> bytes:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from recognition.studies.views import keypoints, photo_sets, photos, results, runs
+from recognition.studies.views import aligning, keypoints, photo_sets, photos, results, runs
 
 app_name = "studies"
 urlpatterns = [
@@ -11,6 +11,15 @@ urlpatterns = [
     path("sets/<int:pk>/delete/", photo_sets.delete, name="delete_set"),
     path("poses/import/", photo_sets.import_poses, name="import_poses"),
     path("poses.jsonl", photo_sets.export_poses, name="export_poses"),
+    path("align/", aligning.next_photo, name="align_next"),
+    path("align/<int:pk>/", aligning.page, name="align"),
+    path("align/<int:pk>/save/", aligning.save, name="save_pose"),
+    path("align/<int:pk>/remove/", aligning.remove, name="remove_pose"),
+    path("align/<int:pk>/model.json", aligning.model, name="align_model"),
+    path("align/<int:pk>/pairs/", aligning.add_pair, name="add_pair"),
+    path("align/<int:pk>/pairs/remove/", aligning.remove_pair, name="remove_pair"),
+    path("align/<int:pk>/refine/", aligning.refine, name="refine_pose"),
+    path("refinements/<int:pk>/", aligning.refinement, name="refinement"),
     path("<int:pk>/", runs.study_page, name="study"),
     path("<int:pk>/status/", runs.status, name="status"),
     path("<int:pk>/rerun/", runs.rerun, name="rerun"),

@@ -2,26 +2,19 @@
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Q
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
 from carsite.vision.images import ImageError
 from recognition.studies import photo_sets, poses
-from recognition.studies.models import HandPose, PhotoSet
+from recognition.studies.models import PhotoSet
 from recognition.studies.views.common import download
 from reconstruction.web import curator_action, refusing_in_text, sent_file, sent_picture
 
 
 def set_list(request: HttpRequest) -> HttpResponse:
-    kept = Q(members__photo__deleted_at=None)
-    sets = PhotoSet.objects.annotate(
-        photos=Count("members", filter=kept),
-        labels=Count("members__label", filter=kept, distinct=True),
-        poses=Count("members__photo__hand_pose", filter=kept),
-    ).order_by("name")
-    context = {"sets": sets, "poses": HandPose.objects.filter(photo__deleted_at=None).count()}
+    context = {"sets": photo_sets.counted_sets(), "poses": poses.kept_poses().count()}
     return render(request, "studies/sets.html", context)
 
 
@@ -34,7 +27,9 @@ def add(request: HttpRequest) -> HttpResponse:
 
 @curator_action
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    get_object_or_404(PhotoSet, pk=pk).delete()
+    photo_set = get_object_or_404(PhotoSet, pk=pk)
+    photo_set.delete()
+    messages.success(request, f"Deleted the set “{photo_set}”. Its photos stay.")
     return redirect("studies:sets")
 
 
@@ -51,5 +46,5 @@ def import_poses(request: HttpRequest) -> HttpResponse:
 
 
 def export_poses(request: HttpRequest) -> FileResponse:
-    rows = HandPose.objects.filter(photo__deleted_at=None).select_related("photo").order_by("pk")
-    return download(None, "poses.jsonl", poses.dump_poses((row.photo, row.camera) for row in rows))
+    rows = ((row.photo, row.camera) for row in poses.kept_poses())
+    return download(None, "poses.jsonl", poses.dump_poses(rows))
