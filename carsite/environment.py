@@ -50,7 +50,7 @@ def file_storage() -> dict[str, Any]:
     example = "https://s3.eu-west-1.amazonaws.com/bucket"
     url = _web_address("S3_URL", example)
     if not url.netloc:
-        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+        return {"BACKEND": "carsite.disk.DiskStorage"}
     bucket, _, folder = url.path.strip("/").partition("/")
     if not bucket:
         _refuse("S3_URL", f"must end in the bucket's name, like {example}")

@@ -4,6 +4,8 @@ from carsite.dashboard.api import root as api
 from carsite.health import health
 from carsite.metrics import metrics
 
+handler500 = "carsite.disk.server_error"
+
 urlpatterns = [
     path("health", health, name="health"),
     path("metrics", metrics, name="metrics"),

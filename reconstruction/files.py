@@ -1,6 +1,8 @@
 """Stored files. A row names a file only once it is whole, so no reader meets half of one."""
 
 import hashlib
+import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
 
@@ -9,6 +11,8 @@ from django.core.files.storage import default_storage
 from django.db.models.fields.files import FieldFile
 from django.http import FileResponse
 from django.utils.cache import patch_cache_control
+
+from carsite.jobs import scraps
 
 YEAR_S = 365 * 24 * 3600
 
@@ -19,12 +23,22 @@ def digest_of(data: bytes) -> str:
 
 def write(path: str, data: bytes) -> str:
     """Store a new file at or near `path`, and return its name."""
+    scraps.note(path)
     return default_storage.save(path, ContentFile(data))
 
 
 def read(file: FieldFile | str) -> bytes:
     with default_storage.open(str(file)) as stream:
         return stream.read()
+
+
+def walk(path: str) -> Iterator[str]:
+    """The names of the files in a folder, at any depth."""
+    with suppress(FileNotFoundError):
+        folders, names = default_storage.listdir(path)
+        yield from (posixpath.join(path, name) for name in names)
+        for folder in folders:
+            yield from walk(posixpath.join(path, folder))
 
 
 def delete_folder(path: str) -> None:
