@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from uuid import uuid4
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -73,3 +74,50 @@ class SignInAttempt(models.Model):
 
     def __str__(self) -> str:
         return f"{self.username} from {self.address}"
+
+
+class Kind(models.TextChoices):
+    """Of thing that people change."""
+
+    MODEL = "model"
+    UPLOAD = "upload"
+    PHOTO = "photo"
+    LISTING = "listing"
+    SET = "set"
+    STUDY = "study"
+    JOB = "job"
+    PERSON = "person"
+    INVITATION = "invitation"
+    TOKEN = "token"
+
+
+class Change(models.Model):
+    """What one request did, in the words of that time, so that it outlives the thing."""
+
+    person = models.ForeignKey(User, models.PROTECT, related_name="+")
+    made_at = models.DateTimeField(default=timezone.now, db_index=True)
+    action = models.CharField(max_length=100)  # the name of the URL
+    deed = models.TextField()
+    detail = models.TextField(blank=True)
+
+    kind = models.CharField(max_length=20, choices=Kind, blank=True)
+    thing = models.BigIntegerField(null=True, db_index=True)
+    name = models.TextField(blank=True)
+    url = models.TextField(blank=True)
+
+    run = models.UUIDField(default=uuid4, db_index=True)  # like changes, one soon after another
+    earlier = models.PositiveIntegerField(default=0)  # changes before this one in its run
+    ends_run = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        indexes = [
+            models.Index(fields=["id"], condition=models.Q(ends_run=True), name="ends_of_runs")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.person} {self.deed} {self.name}".rstrip()
+
+    @property
+    def by_api(self) -> bool:
+        return self.action.startswith("api:")

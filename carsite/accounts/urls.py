@@ -4,6 +4,7 @@ from django.urls import path
 
 from carsite.accounts import views
 from carsite.accounts.forms import SignInForm
+from carsite.accounts.history.views import history_page
 
 sign_in = LoginView.as_view(template_name="accounts/login.html", form_class=SignInForm)
 
@@ -17,5 +18,6 @@ urlpatterns = [
     path("tokens/<int:pk>/revoke/", views.revoke_token, name="revoke_token"),
     path("people/", views.people, name="people"),
     path("people/<int:pk>/", views.change_access, name="change_access"),
+    path("history/", history_page, name="history"),
     path("invitations/<int:pk>/revoke/", views.revoke, name="revoke"),
 ]

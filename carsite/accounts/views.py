@@ -40,6 +40,8 @@ def people(request: HttpRequest) -> HttpResponse:
     form, link = InvitationForm(request.POST or None), ""
     if form.is_valid():
         path = invitations.invite(**form.cleaned_data, invited_by=cast(User, request.user))
+        who, role = form.cleaned_data["note"] or "someone", form.cleaned_data["role"]
+        messages.success(request, f"Invited {who}, with the {role} role.")
         form, link = InvitationForm(), request.build_absolute_uri(path)
     context = {
         "people": User.objects.order_by("-is_active", "username"),
@@ -86,7 +88,9 @@ def _tokens_of(request: HttpRequest) -> QuerySet[ApiToken]:
 def token_page(request: HttpRequest) -> HttpResponse:
     form, token = TokenForm(request.POST or None), ""
     if form.is_valid():
-        form, token = TokenForm(), tokens.issue(cast(User, request.user), form.cleaned_data["name"])
+        name = form.cleaned_data["name"]
+        form, token = TokenForm(), tokens.issue(cast(User, request.user), name)
+        messages.success(request, f"Made the token “{name}”.")
     context = {
         "tokens": _tokens_of(request).select_related("user").order_by("-pk"),
         "form": form,

@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 
 from carsite.accounts import tokens
 from carsite.accounts.models import User
-from carsite.dashboard.api import catalogue, jobs, listings, photos
+from carsite.dashboard.api import catalogue, changes, jobs, listings, photos
 from carsite.vision.images import ImageError
 from recognition.sheets import SheetError
 
@@ -37,7 +37,7 @@ api = NinjaAPI(
     docs=Swagger({"defaultModelsExpandDepth": -1}),
     urls_namespace="api",
 )
-for module in (photos, listings, catalogue, jobs):
+for module in (photos, listings, catalogue, jobs, changes):
     api.add_router("", module.router)
 
 
