@@ -10,7 +10,6 @@ from carsite.vision.arrays import Array, unit
 from carsite.vision.box import Box
 from carsite.vision.images import Picture, box_to_grid, transform
 
-INPUT_SIZE = (224, 224)
 LAYOUT_CELLS = (4, 3)
 
 
@@ -45,5 +44,5 @@ def layout(tokens: Array, pixels: Array) -> Array:
 
 
 def describe(picture: Picture, box: Box) -> Description:
-    crop = picture.crop(box, INPUT_SIZE)
+    crop = picture.crop(box, networks.EMBEDDER_SIZE)
     return Description(crop.box, *networks.embed(crop.pixels))

@@ -55,7 +55,7 @@ def _vectors() -> dict[str, Array]:
 
 
 def _rebuild() -> None:
-    from carsite.vision.networks import embed_phrases
+    from carsite.vision.networks.modules import embed_phrases
 
     means = {topic: unit(embed_phrases(phrases).mean(axis=0)) for topic, phrases in PHRASES.items()}
     np.savez(

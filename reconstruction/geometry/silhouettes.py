@@ -12,11 +12,10 @@ from carsite.vision.box import Box
 from carsite.vision.detection import cars_at
 from carsite.vision.edges import SHADOW_LIFT
 from carsite.vision.images import Picture, resize, transform
+from carsite.vision.networks import SEGMENTER_SIZE
 
 DETECTION_PX = 120_000
 MARGIN = 0.08  # of the car's extent, kept round it for context and for mending
-# Most of a car's outline is level, so height is where the network's resolution pays.
-SEGMENTER_SIZE = (512, 768)
 ROOF_SLACK = 0.12  # of the car's height: the detector's box often cuts off the roof
 LOGIT_CUT = -0.3  # at 0, SAM's masks run slightly small
 SURE_LOGIT = 3.5  # above it, no other evidence takes a pixel from the car
