@@ -8,19 +8,34 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
+from carsite.jobs.models import RETRIABLE
+from recognition import duplicates
+from recognition.matching.answers import NO_CAR, UNUSABLE_VIEW
 from recognition.models import Alignment, Candidate, Photo, Prediction, Verdict
 
 NAMED = Q(answer__car_model__isnull=False)
 LABELLED = Q(label_model__isnull=False) | Q(label_other=True)
 AGREED = Q(label_model=F("answer__car_model")) | Q(label_other=True, answer__other=True)
+DISPUTED = LABELLED & Q(answer__error="") & ~AGREED
+UNKNOWN = Q(label_other=True) | Q(label_model=None, answer__other=True)  # a car with no model
 FILTERS = {  # key: the title of its tab, and the photos under it
     "named": ("Named", NAMED),
     "other": ("Other", Q(answer__other=True)),
     "close": ("Close calls", Q(answer__close_call=True, label_model=None, label_other=False)),
-    "disputed": ("Label differs", LABELLED & Q(answer__error="") & ~AGREED),
+    "disputed": ("Label differs", DISPUTED),
     "claims": ("Failed claims", Q(answer__verdict=Verdict.MISMATCH)),
     "unlabelled": ("No label", ~LABELLED),
     "unanswered": ("No answer", Q(answer=None) | Q(answer__error__gt="")),
+}
+ERRORS = {  # as FILTERS
+    "wrong": ("Any wrong answer", DISPUTED),
+    "confused": ("Taken for another model", DISPUTED & NAMED & Q(label_other=False)),
+    "missed": ("A model taken for other", Q(label_model__isnull=False, answer__other=True)),
+    "invented": ("Other taken for a model", NAMED & Q(label_other=True)),
+    "no-car": ("No car found", Q(error=NO_CAR)),
+    "unusable": ("Unusable view", Q(answer__error=UNUSABLE_VIEW)),
+    "failed": ("Job failed or cancelled", Q(job__state__in=RETRIABLE)),
+    "none": ("Right answer", AGREED),
 }
 
 
@@ -50,6 +65,7 @@ class Car:
 class PhotoCard:
     photo: Photo
     cars: list[Car]  # the main one first
+    copies: duplicates.Tally | None  # of its group of near-duplicates, itself included
 
     @property
     def main(self) -> Car | None:
@@ -64,9 +80,9 @@ def photos() -> QuerySet[Photo]:
     return Photo.objects.select_related("job", "label_model", "claim")
 
 
-def to_review() -> QuerySet[Photo]:
+def to_review(among: QuerySet[Photo]) -> QuerySet[Photo]:
     """Answered photos that nobody has labelled, the least certain first."""
-    unlabelled = photos().exclude(LABELLED)
+    unlabelled = among.exclude(LABELLED)
     return unlabelled.filter(answer__margin__isnull=False).order_by("answer__margin", "pk")
 
 
@@ -85,7 +101,8 @@ def photo_cards(shown: Iterable[Photo], *, best_only: bool = True) -> list[Photo
     for prediction in predictions:
         prediction.detection.photo = by_id[prediction.detection.photo_id]
         cars[prediction.detection.photo_id].append(Car(prediction, candidates[prediction.pk]))
-    return [PhotoCard(photo, cars[pk]) for pk, photo in by_id.items()]
+    copies = duplicates.tallies_of(by_id.values())
+    return [PhotoCard(photo, cars[pk], copies.get(photo.copy_group)) for pk, photo in by_id.items()]
 
 
 def photo_line(given: str, answer: dict[str, Any], started: float) -> dict[str, Any]:

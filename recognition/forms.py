@@ -1,12 +1,25 @@
 from django import forms
 
 from recognition.models import METHODS
+from reconstruction.web import MAX_ID
 
 
 class NameForm(forms.Form):
     """A model's name for a label or a claim. Blank takes it away."""
 
     name = forms.CharField(required=False, max_length=200)
+
+
+class LabelForm(NameForm):
+    seen = forms.DateTimeField(required=False)  # when the page was made; newer labels stay
+
+
+class BulkForm(LabelForm):
+    set = forms.CharField(required=False, max_length=200)  # a name, which may be new
+
+
+class UndoForm(forms.Form):
+    deleted = forms.DateTimeField()
 
 
 class MethodForm(forms.Form):
@@ -25,3 +38,4 @@ class PhotoForm(forms.Form):
     claim = forms.CharField(required=False, max_length=200)
     path = forms.CharField(required=False, max_length=4096)  # within the folder that was dropped
     by_folder = forms.BooleanField(required=False)  # each folder is a listing
+    set = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID)  # the one that is open

@@ -1,12 +1,11 @@
 """What workers run."""
 
-from django.db.models import QuerySet
+from django.db import IntegrityError
 
 from carsite.jobs.runner import JobError, Run
 from carsite.vision.images import ImageError
-from carsite.vision.progress import reported
 from carsite.vision.weights import WeightsError, downloads_reported
-from recognition import predictions, services
+from recognition import predictions, prints, services
 from recognition.models import Photo
 from reconstruction.geometry.archive import ArchiveError
 
@@ -22,23 +21,25 @@ def recognize_photo(run: Run) -> None:
     if photo is None:
         raise JobError("The photo has been deleted.")
     Photo.objects.filter(pk=photo.pk).update(job=run.job_id)  # an old job may have been retried
+    serving = predictions.serving_builds()
     try:
         with downloads_reported(run.report):
             findings = predictions.find_cars(photo, photo.load())
+        with run.commit():
+            predictions.store_findings(photo, findings)
     except (predictions.NoModelsError, ArchiveError, ImageError, WeightsError) as error:
         raise JobError(str(error)) from error
-    with run.commit():
-        predictions.store_findings(photo, findings)
+    except (FileNotFoundError, KeyError, IntegrityError):  # as when a build in use is freed
+        if predictions.serving_builds() == serving:
+            raise
+        run.start_again("The catalogue changed")
+    if not services.photos_are_queued():  # the last of a batch does it for all
+        prints.catch_up()
 
 
 def rerun_stale(run: Run) -> None:
-    _queue(services.stale_photos(), f"stale-{run.job_id}", run)
+    services.queue_photos(services.stale_photos(), f"stale-{run.job_id}", run.report)
 
 
 def check_claims(run: Run) -> None:
-    _queue(services.unchecked_claims(), f"claims-{run.job_id}", run)
-
-
-def _queue(photos: QuerySet[Photo], batch: str, run: Run) -> None:
-    for photo in reported("queueing photos", list(photos), run.report):
-        services.request_recognition(photo, batch)
+    services.queue_photos(services.unchecked_claims(), f"claims-{run.job_id}", run.report)

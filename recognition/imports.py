@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cache
 from typing import Generic, TypeVar
 
@@ -10,13 +11,13 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from recognition import listings, services
-from recognition.models import Arrival, Photo
+from recognition.cards import LABELLED
+from recognition.matching.answers import OTHER
+from recognition.models import Arrival, Photo, in_parts
 from recognition.sheets import PathIndex, Row, SheetError
 from reconstruction import names
 from reconstruction.geometry.file_names import path_of
 from reconstruction.models import CarModel
-
-PHOTOS_A_WRITE = 500  # well under the variables that SQLite takes in a query
 
 T = TypeVar("T")
 Locate = Callable[[Row], tuple[str, Sequence[T]]]  # a row's listing and photos, or SheetError
@@ -35,6 +36,10 @@ class Match(Generic[T]):
 class Plan(Generic[T]):
     matches: list[Match[T]] = field(default_factory=list)
     problems: list[tuple[Row, str]] = field(default_factory=list)  # the rows that are skipped
+
+    @property
+    def photo_count(self) -> int:
+        return len({match.photo for match in self.matches})
 
     @property
     def listing_count(self) -> int:
@@ -122,16 +127,29 @@ def match_folders() -> Plan[int]:
     return match_rows([row for row in rows if row.label], lambda row: ("", [int(row.photo)]))
 
 
-def apply(plan: Plan[int]) -> None:
-    """A blank cell changes nothing. The writes are short, so that workers are not held up."""
-    for match, photos in _alike(plan, lambda match: match.label):
-        services.label_photos(photos, match.label)
+def replaced_labels(plan: Plan[int]) -> int:
+    """How many photos have another label than the one that the plan gives them."""
+    planned = {match.photo: match.label for match in plan.matches if match.label}
+    labelled = Photo.objects.filter(LABELLED).values_list("pk", "label_model__name")
+    return sum(pk in planned and planned[pk] != (name or OTHER) for pk, name in labelled)
+
+
+def apply(plan: Plan[int], seen: datetime | None = None) -> int:
+    """Returns how many photos keep a label that they were given after the preview was `seen`.
+
+    A blank cell changes nothing. The writes are short, so that workers are not held up.
+    """
+    spared = sum(
+        services.label_photos(photos, match.label, seen).spared
+        for match, photos in _alike(plan, lambda match: match.label)
+    )
     for match, photos in _alike(plan, lambda match: None if match.listing else match.claim):
         photos.update(claim=match.claim)
     for match, photos in _alike(plan, lambda match: match.listing and (match.listing, match.claim)):
         listings.group(photos, match.listing, match.claim)
     if any(match.claim for match in plan.matches):
         services.request_claim_checks()
+    return spared
 
 
 def _alike(
@@ -142,6 +160,5 @@ def _alike(
     for match in filter(says, plan.matches):
         groups[says(match)].append(match)
     for group in groups.values():
-        for start in range(0, len(group), PHOTOS_A_WRITE):
-            some = [match.photo for match in group[start : start + PHOTOS_A_WRITE]]
+        for some in in_parts([match.photo for match in group]):
             yield group[0], Photo.objects.filter(pk__in=some)

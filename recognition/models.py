@@ -1,4 +1,5 @@
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import get_args
 from uuid import uuid4
 
@@ -15,6 +16,7 @@ from reconstruction.stored import FILE_NAME_LENGTH, StoredPicture, view_box
 METHODS: tuple[Method, ...] = get_args(Method)
 LISTING_NAME_LENGTH = 200
 CROP_MARGIN = 0.08
+IDS_A_QUERY = 500  # well under the variables that SQLite takes
 GOOD_FIT, FAIR_FIT = 0.66, 0.33  # shares of a stroke that lie on the photo's edges
 
 
@@ -24,8 +26,17 @@ class Verdict(models.TextChoices):
     MISMATCH = "mismatch", "Claim fails"
 
 
+class Cluster(models.Model):
+    """“Other” cars that look alike, and so may be one model that the catalogue lacks."""
+
+    nearest = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Cluster {self.pk}"
+
+
 class Photo(Deletable, StoredPicture):
-    """People set the label and the claim. Recognition sets only `answer` and `error`."""
+    """People set the label and the claim, which no job changes."""
 
     token = models.UUIDField(default=uuid4)
     width = models.PositiveIntegerField()
@@ -34,11 +45,16 @@ class Photo(Deletable, StoredPicture):
 
     label_model = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="labelled")
     label_other = models.BooleanField(default=False)
+    labelled_at = models.DateTimeField(null=True)  # when the label last changed
     claim = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="claimed")
 
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # the latest
     answer = models.OneToOneField("Prediction", models.SET_NULL, null=True, related_name="answers")
     error = models.CharField(max_length=100, blank=True)  # why no car has an answer
+
+    copy_group = models.BigIntegerField(null=True, db_index=True)  # near-duplicates share it
+    copies_accepted = models.BooleanField(default=False)  # a person wants them left as they are
+    cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="photos")
 
     class Meta:
         ordering = ["-pk"]
@@ -68,6 +84,12 @@ class Photo(Deletable, StoredPicture):
     def label(self) -> str | None:
         return _label(self.label_model, self.label_other)
 
+    @property
+    def car_view_box(self) -> str:
+        """Around its main car, if it has one."""
+        car = self.answer.detection.rectangle.padded(CROP_MARGIN) if self.answer else self.box
+        return view_box(car, (self.width, self.height))
+
 
 class Arrival(models.Model):
     """A path under which a photo was uploaded. One file may come under several."""
@@ -80,6 +102,34 @@ class Arrival(models.Model):
 
     def __str__(self) -> str:
         return self.path
+
+
+class Print(models.Model):
+    """The fingerprint by which a photo's near-duplicates are found."""
+
+    photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="print")
+    pixels = models.TextField()
+    compared = models.BooleanField(default=False, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Print of {self.photo}"
+
+
+class PhotoZip(models.Model):
+    """A zip of photos. Its file goes once it is unpacked, and its row once that has been read."""
+
+    name = models.CharField(max_length=FILE_NAME_LENGTH)
+    file = models.FileField(max_length=200)
+    settings = models.JSONField()  # an `intake.Filing`
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    added = models.PositiveIntegerField(default=0)
+    problems = models.JSONField(default=list)  # a line for each file that was left out
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Listing(models.Model):
@@ -131,6 +181,24 @@ class Detection(models.Model):
     @property
     def view_box(self) -> str:
         return view_box(self.rectangle.padded(CROP_MARGIN), (self.photo.width, self.photo.height))
+
+
+class Look(models.Model):
+    """What recognition saw of a car. It is bulky, so lists of detections do without it."""
+
+    detection = models.OneToOneField(
+        Detection, models.CASCADE, primary_key=True, related_name="look"
+    )
+    appearance = models.BinaryField(null=True)  # the network's vector
+    edge_map = models.BinaryField(null=True)  # a PNG of one bit a pixel
+    edge_box = models.JSONField(null=True)  # the part of the photo that it covers
+
+    def __str__(self) -> str:
+        return f"Look of {self.detection}"
+
+    @property
+    def edge_rectangle(self) -> Box | None:
+        return Box(*self.edge_box) if self.edge_box else None
 
 
 class Alignment(models.Model):
@@ -200,6 +268,10 @@ class Candidate(models.Model):
     @property
     def car_model(self) -> CarModel:
         return self.build.sequence.car_model
+
+
+def in_parts(ids: list[int]) -> Iterator[list[int]]:
+    return (ids[start : start + IDS_A_QUERY] for start in range(0, len(ids), IDS_A_QUERY))
 
 
 def _label(car_model: CarModel | None, other: bool) -> str | None:

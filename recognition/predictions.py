@@ -10,6 +10,7 @@ from django.db import transaction
 from carsite.vision.box import Box
 from carsite.vision.camera import Camera
 from carsite.vision.images import Picture
+from recognition import looks, prints
 from recognition.matching import answers
 from recognition.matching.answers import NO_CAR, OTHER, Answer, Method
 from recognition.models import Alignment, Candidate, Detection, DrawnBox, Photo, Prediction
@@ -19,6 +20,7 @@ from recognition.verdicts import Vote, judge_claim
 from reconstruction import files
 from reconstruction.builds import load_build
 from reconstruction.geometry.archive import load_signature
+from reconstruction.geometry.revisions import check_networks
 from reconstruction.models import Build, View
 from reconstruction.pictures import svg_path
 
@@ -48,6 +50,7 @@ class Findings:
     cars: list[tuple[DrawnBox | None, Answer]]
     serving: tuple[Serving, ...]
     verifier: str  # its version
+    fingerprint: str
 
 
 def serving_builds() -> tuple[Serving, ...]:
@@ -57,7 +60,7 @@ def serving_builds() -> tuple[Serving, ...]:
 
 def versions(serving: tuple[Serving, ...], verifier: str = "") -> dict[str, str]:
     """What a prediction depends on. It is stale once either differs."""
-    catalogue = files.digest_of(repr([each.build for each in serving]).encode())
+    catalogue = files.digest_of(repr([(each.build, each.model) for each in serving]).encode())
     return {"catalogue": catalogue, "verifier": verifier or active_verifier().version}
 
 
@@ -65,6 +68,8 @@ def versions(serving: tuple[Serving, ...], verifier: str = "") -> dict[str, str]
 def catalogue_of(serving: tuple[Serving, ...]) -> "Catalogue":
     from recognition.matching.catalogue import Catalogue, Entry
 
+    builds = Build.objects.filter(pk__in=[each.build for each in serving])
+    check_networks(*builds.values_list("sequence__car_model__name", "networks"))
     return Catalogue(
         [
             Entry(
@@ -109,7 +114,9 @@ def find_cars(photo: Photo, picture: Picture) -> Findings:
         for car in look(pose=None if drawn else pose)
         if all(car.box.iou(known.box) < SAME_CAR_IOU for _, known in drawn)
     ]
-    return Findings([*drawn, *detected], serving, verifier.version)
+    cars = [*drawn, *detected]
+    fingerprint = prints.print_of(picture, cars[0][1].box if cars else None)
+    return Findings(cars, serving, verifier.version, fingerprint)
 
 
 @transaction.atomic
@@ -126,6 +133,7 @@ def store_findings(photo: Photo, findings: Findings) -> None:
     ]
     photo.answer, photo.error = (stored[0], "") if stored else (None, NO_CAR)
     photo.save(update_fields=["answer", "error"])
+    prints.store(photo, findings.fingerprint)
 
 
 def _store_answer(detection: Detection, answer: Answer, findings: Findings) -> Prediction:
@@ -145,6 +153,7 @@ def _store_answer(detection: Detection, answer: Answer, findings: Findings) -> P
         verdict=judge_claim(vote, claim) if claim else "",
         **versions(serving, findings.verifier),
     )
+    looks.store(detection, answer)
     alignments = _store_alignments(detection, answer, claim)
     Candidate.objects.bulk_create(
         Candidate(

@@ -1,7 +1,9 @@
 """What pages and commands do with photos."""
 
 import time
+from datetime import datetime
 from io import BytesIO
+from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -12,6 +14,7 @@ from carsite.jobs import services as jobs
 from carsite.jobs.models import ACTIVE, RETRIABLE, Job, Queue, State
 from carsite.vision.box import Box
 from carsite.vision.images import Picture, decode_image
+from carsite.vision.progress import Progress, reported
 from recognition import predictions
 from recognition.matching.answers import OTHER, Method
 from recognition.models import Photo
@@ -24,10 +27,26 @@ from reconstruction.services import find_model
 RECOGNISE_HANDLER = "recognition.handlers.recognize_photo"
 RERUN_HANDLER = "recognition.handlers.rerun_stale"
 CLAIMS_HANDLER = "recognition.handlers.check_claims"
-HANDLERS = (RECOGNISE_HANDLER, RERUN_HANDLER, CLAIMS_HANDLER)
+ZIP_HANDLER = "recognition.intake.unpack_zip"
+HANDLERS = (RECOGNISE_HANDLER, RERUN_HANDLER, CLAIMS_HANDLER, ZIP_HANDLER)
 ANSWER_POLL_S = 0.01
 MIN_BOX_PX = 16  # a smaller box is a slip of the hand
 MAX_BOX_ASPECT = 6  # past a limousine's; in a sliver, any model's curves fit by chance
+
+
+class LabelConflictError(ValidationError):
+    """Someone changed a label after the person who would now replace it had looked."""
+
+    def __init__(self, photo: Photo) -> None:
+        did = f"labelled {photo} as {photo.label}" if photo.label else f"unlabelled {photo}"
+        super().__init__(
+            f"Someone {did} meanwhile, and that stands. To replace it, look and label again."
+        )
+
+
+class Labelled(NamedTuple):
+    done: int  # photos that now have the label
+    spared: int  # photos that keep the one that someone gave them meanwhile
 
 
 def add_photo(
@@ -82,6 +101,15 @@ def request_recognition(photo: Photo, batch: str = "") -> None:
         batch=batch,
     )
     photo.save(update_fields=["job"])
+
+
+def queue_photos(photos: QuerySet[Photo], batch: str, report: Progress) -> None:
+    for photo in reported("queueing photos", list(photos), report):
+        request_recognition(photo, batch)
+
+
+def photos_are_queued() -> bool:
+    return Job.objects.filter(state=State.QUEUED, handler=RECOGNISE_HANDLER).exists()
 
 
 def await_answer(photo: Photo, patience_s: float) -> Photo:
@@ -148,20 +176,33 @@ def label_named(label: str) -> str:
     return key if key in ("", OTHER) else _known_model(label).name
 
 
-def set_label(photo: Photo, label: str) -> None:
-    label_photos(Photo.objects.filter(pk=photo.pk), label)
-    photo.refresh_from_db(fields=["label_model", "label_other"])
+def set_label(photo: Photo, label: str, seen: datetime | None = None) -> None:
+    spared = label_photos(Photo.objects.filter(pk=photo.pk), label, seen).spared
+    photo.refresh_from_db(fields=["label_model", "label_other", "labelled_at"])
+    if spared:
+        raise LabelConflictError(photo)
 
 
-def label_photos(photos: QuerySet[Photo], label: str) -> int:
-    """`label` is a model's name, "other", or blank for none."""
+@transaction.atomic
+def label_photos(photos: QuerySet[Photo], label: str, seen: datetime | None = None) -> Labelled:
+    """`label` is a model's name, "other", or blank for none.
+
+    `seen` is when the person looked at the photos. A label that is newer than that stays.
+    """
     key = names.name_key(label)
     car_model = None if key in ("", OTHER) else _known_model(label)
-    return photos.update(label_model=car_model, label_other=key == OTHER)
+    fields = {"label_model": car_model, "label_other": key == OTHER}
+    differing = photos.exclude(**fields)
+    total, wanted = photos.count(), differing.count()
+    free = differing.exclude(labelled_at__gt=seen) if seen else differing
+    spared = wanted - free.update(**fields, labelled_at=timezone.now())
+    return Labelled(total - spared, spared)
 
 
 def claimable(name: str) -> CarModel:
     car_model = _known_model(name)
+    if car_model.archived_at:
+        raise ValidationError(f"{car_model} is archived, so a claim cannot be checked.")
     if not Build.objects.serving().filter(sequence__car_model=car_model).exists():
         raise ValidationError(f"{car_model} has no build yet, so a claim cannot be checked.")
     return car_model
@@ -197,14 +238,24 @@ def erase_last_box(photo: Photo) -> None:
         request_recognition(photo)
 
 
-def delete_photo(photo: Photo) -> None:
-    delete_photos(Photo.objects.filter(pk=photo.pk))
+def delete_photo(photo: Photo, now: datetime | None = None) -> None:
+    delete_photos(Photo.objects.filter(pk=photo.pk), now)
 
 
 @transaction.atomic
-def delete_photos(photos: QuerySet[Photo]) -> int:
-    jobs.cancel_all(Job.objects.filter(handler=RECOGNISE_HANDLER, subject__in=photos.values("pk")))
-    return photos.update(deleted_at=timezone.now())
+def delete_photos(photos: QuerySet[Photo], now: datetime | None = None) -> int:
+    """A caller that gives the time can undo this with `restore_photos`."""
+    now = now or timezone.now()
+    count = photos.update(deleted_at=now)  # first, as a cancelled job changes what filters select
+    binned = Photo.with_deleted.filter(deleted_at=now).values("pk")
+    jobs.cancel_all(Job.objects.filter(handler=RECOGNISE_HANDLER, subject__in=binned))
+    return count
+
+
+def restore_photos(deleted_at: datetime) -> int:
+    """Those that were deleted together, except any whose file has been uploaded again."""
+    binned = Photo.with_deleted.filter(deleted_at=deleted_at)
+    return binned.exclude(digest__in=Photo.objects.values("digest")).update(deleted_at=None)
 
 
 def purge_deleted() -> None:

@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ HEADINGS = {  # by field, in lower case and without spaces or punctuation
     "label": "label truemodel",
 }
 FORMULA_SIGNS = ("=", "+", "-", "@")
+ROWS_A_CHUNK = 500
 
 T = TypeVar("T")
 
@@ -73,7 +75,7 @@ def _decoded(stream: IO[bytes]) -> str:
 def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for number, cells in enumerate(reader, 1):  # as a spreadsheet numbers its rows
-        yield number, [cell.strip() for cell in cells]
+        yield number, [_as_meant(cell.strip()) for cell in cells]
 
 
 def _columns(cells: list[str]) -> dict[str, int] | None:
@@ -139,13 +141,25 @@ def _plain(path: str) -> PurePosixPath:
 
 
 def write_sheet(rows: Iterable[Sequence[object]]) -> bytes:
+    return b"".join(stream_sheet(rows))
+
+
+def stream_sheet(rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
     """Excel needs the BOM to read UTF-8. Cells are quoted, as some locales split at semicolons."""
-    out = StringIO()
-    csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)
-    return out.getvalue().encode("utf-8-sig")
+    yield BOM_UTF8
+    inert = (map(_inert, row) for row in rows)
+    while some := list(islice(inert, ROWS_A_CHUNK)):
+        out = StringIO()
+        csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerows(some)
+        yield out.getvalue().encode()
 
 
 def _inert(cell: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(FORMULA_SIGNS)
     return f"'{cell}" if is_formula else cell
+
+
+def _as_meant(cell: str) -> str:
+    """Without the apostrophe of `_inert`, so that an export can be read again."""
+    return cell[1:] if cell and _inert(cell[1:]) == cell else cell

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from recognition.views import curation, listings, photos
+from recognition.views import bulk, clusters, curation, duplicates, listings, photos
 
 app_name = "recognition"
 urlpatterns = [
@@ -8,11 +8,24 @@ urlpatterns = [
     path("photos/add/", photos.add, name="add"),
     path("photos/rerun-stale/", photos.rerun_stale, name="rerun_stale"),
     path("photos/import/", curation.import_page, name="import"),
-    path("photos/bulk/", curation.bulk, name="bulk"),
+    path("photos/bulk/", bulk.bulk, name="bulk"),
+    path("photos/restore/", bulk.restore, name="restore"),
+    path("photos.zip", bulk.export_zip, name="photos_zip"),
+    path("photos.csv", bulk.export_csv, name="photos_csv"),
+    path("photo-zips/<int:pk>/dismiss/", photos.dismiss_zip, name="dismiss_zip"),
+    path("photos/duplicates/", duplicates.duplicate_list, name="duplicates"),
+    path("photos/duplicates/compare/", duplicates.compare, name="compare"),
+    path("photos/duplicates/<int:group>/label/", duplicates.label, name="label_copies"),
+    path("photos/duplicates/<int:group>/accept/", duplicates.accept, name="accept_copies"),
+    path("photos/clusters/", clusters.cluster_list, name="clusters"),
+    path("photos/clusters/sort/", clusters.sort, name="sort_clusters"),
+    path("photos/clusters/rerun/", clusters.rerun, name="rerun_unseen"),
     path("photos/review/", curation.review, name="review"),
     path("photos/<int:pk>/", photos.photo_page, name="photo"),
     path("photos/<int:pk>/status/", photos.status, name="status"),
     path("photos/<int:pk>/<slug:size>.jpg", photos.preview, name="preview"),
+    path("photos/<int:pk>/edges/<int:car>.png", photos.edge_map, name="edge_map"),
+    path("photos/<int:pk>/keep/", duplicates.keep, name="keep_copy"),
     path("photos/<int:pk>/rerun/", photos.rerun, name="rerun"),
     path("photos/<int:pk>/label/", photos.label, name="label"),
     path("photos/<int:pk>/decide/", curation.decide, name="decide"),

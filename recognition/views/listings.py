@@ -1,14 +1,14 @@
 """The listings with their verdicts, and each listing's page."""
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from recognition import cards, checks, listings, services
+from recognition import cards, checks, intake, listings, services
 from recognition.forms import NameForm
 from recognition.models import Listing, Photo
+from recognition.views.common import refusals_shown
 from reconstruction import files
 from reconstruction.models import Build, CarModel
 from reconstruction.web import PAGE_SIZE, cleaned, curator_action, search_words
@@ -44,6 +44,7 @@ def listing_list(request: HttpRequest) -> HttpResponse:
         "show": show,
         "waiting": len(checks.having("waiting", found)),
         "stale": services.count_stale(),
+        "zips": intake.recent_zips(),
         "has_models": Build.objects.serving().exists(),
     }
     return render(request, "recognition/listings.html", context)
@@ -74,18 +75,20 @@ def listing_page(request: HttpRequest, pk: int) -> HttpResponse:
 @curator_action
 def claim(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = get_object_or_404(Listing, pk=pk)
-    try:
+    with refusals_shown(request):
         name = cleaned(NameForm(request.POST))["name"]
-        listings.set_claim(chosen, services.claimable(name) if name else None)
-    except ValidationError as error:
-        messages.error(request, error.messages[0])
+        listings.set_claim(chosen, model := services.claimable(name) if name else None)
+        messages.success(
+            request, f"Claimed {chosen} as {model}." if model else "Dropped the claim."
+        )
     return redirect(chosen)
 
 
 @curator_action
 def remove_photo(request: HttpRequest, pk: int, photo: int) -> HttpResponse:
     chosen = get_object_or_404(Listing, pk=pk)
-    listings.remove_photo(chosen, get_object_or_404(Photo, pk=photo))
+    listings.remove_photo(chosen, leaving := get_object_or_404(Photo, pk=photo))
+    messages.success(request, f"Took {leaving} out of {chosen}.")
     return redirect(chosen)
 
 

@@ -1,7 +1,7 @@
 // Selects photos in the grid. Once one is ticked, a click picks a tile, and a shift-click a run.
 
 const form = document.getElementById("bulk");
-const boxes = () => [...document.querySelectorAll("[form=bulk]")];
+const boxes = () => [...document.querySelectorAll("[form=bulk][name=photo]")];
 const ticked = () => boxes().filter((box) => box.checked);
 let last = null;
 
@@ -35,6 +35,12 @@ document.addEventListener("click", (event) => {
   pick(box, event.shiftKey);
 });
 
+// Enter would press the form's first button, which labels.
+form.elements.set.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  form.requestSubmit(form.elements.move ?? form.elements.add);
+});
 form.elements.everything.addEventListener("change", tickAll);
 document.addEventListener("htmx:afterSettle", showCount);
 addEventListener("pageshow", showCount);

@@ -134,7 +134,10 @@ def ungroup(request: HttpRequest, id: Id) -> Any:
 @router.post("/sheets", response=replies(SheetOut))
 def import_sheet(request: HttpRequest, file: File[UploadedFile], preview: bool = False) -> Any:
     """Gives uploaded photos their listings, claims and labels from a CSV."""
-    plan = imports.match_sheet(read_sheet(file))
+    return carry_out(imports.match_sheet(read_sheet(file)), preview)
+
+
+def carry_out(plan: imports.Plan[int], preview: bool) -> dict[str, Any]:
     if not preview:
         imports.apply(plan)
     return {

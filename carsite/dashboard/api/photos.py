@@ -6,7 +6,7 @@ from threading import BoundedSemaphore
 from typing import Any, Literal
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -16,14 +16,15 @@ from ninja.errors import HttpError
 from carsite.dashboard.api.jobs import JobOut
 from carsite.dashboard.api.shapes import NO_CONTENT, Body, Id, Page, Paging, Problem, Text, replies
 from carsite.jobs.models import Queue, State, unserved_queues
-from recognition import cards, listings, services
-from recognition.filters import PhotoFilter
+from recognition import cards, intake, listings, services, sets
+from recognition.filters import ORDERS, PhotoFilter
 from recognition.matching.answers import Method
 from recognition.models import Photo
 from recognition.predictions import NoModelsError
 from recognition.verdicts import ClaimVerdict
 from reconstruction.models import Build
-from reconstruction.web import sent_picture
+from reconstruction.names import name_key
+from reconstruction.web import sent_file, sent_picture
 
 PATIENCE_S = 55  # under the minute after which proxies hang up
 MOST_WAITING = 6  # of the server's eight threads, so that pages still load
@@ -87,6 +88,8 @@ class PhotoOut(Schema):
     method: Method
     label: str | None = Field(description="What a person says it is")
     claim: str | None
+    sets: list[int]
+    copies: int | None = Field(description="Its group of near-duplicates")
     job: JobOut | None
     answer: AnswerOut | None
 
@@ -95,10 +98,12 @@ class PhotoIn(Schema):
     method: Method = "fused"
     claim: Text = Field("", description="Check that the car is this model")
     listing: Text = Field("", description="Add the photo to the listing of this name")
+    set: Text = Field("", description="Add the photo to the set of this name")
 
 
 class PhotoChanges(Body):
     label: Text | None = None
+    label_was: Text | None = Field(None, description="If given, another label is a 409")
     claim: Text | None = None
 
 
@@ -106,8 +111,13 @@ class RerunIn(Schema):
     method: Method = "fused"
 
 
-class PhotoQuery(Paging):
+class PhotoFilters(Schema):
     show: Literal[tuple(cards.FILTERS)] | None = None  # type: ignore[valid-type]
+    error: Literal[tuple(cards.ERRORS)] | None = None  # type: ignore[valid-type]
+    sort: Literal[tuple(ORDERS)] = "newest"  # type: ignore[valid-type]
+    set: Id | None = None
+    cluster: Id | None = None
+    copies: Id | None = None
     q: Text = Field("", description="Words in the file's name or the answer")
     answer: Text = ""
     label: Text = ""
@@ -116,30 +126,45 @@ class PhotoQuery(Paging):
     most: float | None = Field(None, ge=0, le=100, description="Probability, in percent")
 
 
+class PhotoQuery(PhotoFilters, Paging):
+    pass
+
+
 def _photos_json(photos: QuerySet[Photo] | list[Photo]) -> list[dict[str, Any]]:
+    prefetch_related_objects(shown := list(photos), "memberships")
     return [
         vars(photo := card.photo)
         | {
             "label": photo.label,
             "claim": photo.claim and photo.claim.name,
+            "sets": sorted(member.photo_set_id for member in photo.memberships.all()),
+            "copies": card.copies and card.copies.id,
             "job": photo.job,
             "answer": cards.card_json(card) if card.cars or photo.error else None,
         }
-        for card in cards.photo_cards(photos, best_only=False)
+        for card in cards.photo_cards(shown, best_only=False)
     ]
 
 
-def _take(request: HttpRequest, fields: PhotoIn, batch: str) -> Photo:
+def filing_of(fields: PhotoIn, batch: str = "") -> intake.Filing:
     if not Build.objects.serving().exists():
         raise HttpError(409, str(NoModelsError()))
     claim = services.claimable(fields.claim) if fields.claim else None
     if fields.listing:
         listings.check_name(fields.listing)
-    photo, _ = services.add_photo(*sent_picture(request), fields.method, claim)
-    if fields.listing:
-        listings.file_under(photo, fields.listing, claim)
-    services.request_recognition(photo, batch)
-    return photo
+    return intake.Filing(
+        method=fields.method,
+        batch=batch,
+        claim=claim.pk if claim else None,
+        listing=fields.listing,
+        photo_set=sets.named(fields.set).pk if fields.set else None,
+    )
+
+
+def _take(request: HttpRequest, fields: PhotoIn, batch: str) -> Photo:
+    if intake.is_zip(sent_file(request)):
+        raise HttpError(422, "That is a zip. Send it to /api/photo-zips.")
+    return intake.take_photo(*sent_picture(request), filing_of(fields, batch))
 
 
 @router.post("/recognize", response=replies(Recognition) | {frozenset({409, 429, 503}): Problem})
@@ -174,7 +199,6 @@ def queue_photo(request: HttpRequest, file: File[UploadedFile], fields: Form[Pho
 
 @router.get("/photos", response=replies(Page[PhotoOut]))
 def list_photos(request: HttpRequest, query: Query[PhotoQuery]) -> Any:
-    """The newest first."""
     return query.page(PhotoFilter(query.model_dump()).photos(), _photos_json)
 
 
@@ -183,11 +207,14 @@ def get_photo(request: HttpRequest, id: Id) -> dict[str, Any]:
     return _photos_json([get_object_or_404(cards.photos(), pk=id)])[0]
 
 
-@router.patch("/photos/{id}", response=replies(PhotoOut))
+@router.patch("/photos/{id}", response=replies(PhotoOut) | {409: Problem})
 def change_photo(request: HttpRequest, id: Id, changes: PhotoChanges) -> Any:
     """Null takes a label or claim away. A claim queues the photo again."""
-    photo = get_object_or_404(Photo, pk=id)
     with transaction.atomic():
+        photo = get_object_or_404(Photo.objects.select_for_update(), pk=id)
+        was, now = (name_key(label or "") for label in (changes.label_was, photo.label))
+        if "label_was" in changes.model_fields_set and was != now:
+            raise HttpError(409, services.LabelConflictError(photo).messages[0])
         if "label" in changes.model_fields_set:
             services.set_label(photo, changes.label or "")
         if "claim" in changes.model_fields_set:

@@ -13,8 +13,9 @@ from django.core.management import CommandError
 from natsort import natsorted
 
 from carsite.vision.images import ImageError
+from carsite.vision.progress import silent
 from carsite.vision.weights import WeightsError, downloads_reported
-from recognition import checks, listings, services
+from recognition import checks, listings, prints, services
 from recognition.cards import answer_json, no_answer_json, photo_line
 from recognition.imports import Locate, Match, Plan, match_rows
 from recognition.matching.answers import Method
@@ -60,6 +61,7 @@ class Command(BatchCommand):
                 self.stderr.write(f"{row.place} is skipped. {reason}")
             with downloads_reported(self.report):
                 yield from self._lines(plan, options)
+            prints.compare(silent)
         except (NoModelsError, ArchiveError, WeightsError) as error:  # no photo would fare better
             raise CommandError(error) from error
         if plan.problems:
