@@ -21,7 +21,8 @@ def wait_for(condition, what="the condition"):
 
 
 class LiveSite:
-    def __init__(self, data_dir, settings="carsite.settings"):
+    def __init__(self, data_dir, settings="carsite.settings", options=()):
+        self.options = options
         self.data_dir = data_dir
         self.log = data_dir.with_suffix(".log")
         self.env = os.environ | {
@@ -31,9 +32,8 @@ class LiveSite:
 
     def __enter__(self):
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(
-                self._command_line("serve", "--port", "0"), env=self.env, stdout=log, stderr=log
-            )
+            command_line = self._command_line("serve", "--port", "0", *self.options)
+            self.process = subprocess.Popen(command_line, env=self.env, stdout=log, stderr=log)
         try:
             self.url = wait_for(self._announced_url, "the server to start")
         except BaseException:

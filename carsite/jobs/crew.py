@@ -52,8 +52,8 @@ class WorkerProcess:
 
 
 class Crew:
-    def __init__(self) -> None:
-        self.workers = [WorkerProcess(queues) for queues in SHIFTS]
+    def __init__(self, shifts: Sequence[Sequence[Queue]]) -> None:
+        self.workers = [WorkerProcess(queues) for queues in shifts]
 
     def replace_the_dead(self) -> None:
         for place, worker in enumerate(self.workers):

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
-from carsite.jobs import broker, scraps
+from carsite.jobs import broker, scraps, scratch
 from carsite.jobs.models import SILENCE, Job, JobQuerySet, Scrap, State, Worker
 
 INTERVAL = timedelta(seconds=5)
@@ -30,6 +30,7 @@ def sweep() -> None:
 
 def clear_up_after(worker: str) -> None:
     """For a worker that is known to be dead, and not just silent."""
+    scratch.free(worker)
     recover(Job.objects.filter(worker=worker))
     scraps.free(Scrap.objects.filter(worker=worker))
 

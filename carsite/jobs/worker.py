@@ -9,9 +9,9 @@ from django.db import connection
 from django.utils import timezone
 
 from carsite.celery import app
-from carsite.jobs import broker, runner, sweeper
+from carsite.jobs import broker, runner, scratch, sweeper
 from carsite.jobs.models import HEARTBEAT, Job, Queue, State, Worker
-from carsite.jobs.pulse import repeat
+from carsite.jobs.pulse import attempt, repeat
 from carsite.jobs.warmup import WarmUp
 
 
@@ -24,10 +24,15 @@ class Shift:
         self.warm_up = WarmUp()
 
     def begin(self, **signal: object) -> None:
+        repeat(self.show_presence, HEARTBEAT, at_once=True)
+        attempt(self.take_over)
         if Queue.INTERACTIVE in self.queues:
             self.warm_up.start()
-        repeat(self.show_presence, HEARTBEAT, at_once=True)
-        sweeper.clear_up_after(self.name)  # the child before this one
+
+    def take_over(self) -> None:
+        """From the child before this one, which may have been killed."""
+        sweeper.clear_up_after(self.name)
+        scratch.use_own_folder(self.name)
 
     def show_presence(self) -> None:
         seen = {"seen_at": timezone.now()}
@@ -56,3 +61,4 @@ def work(name: str, queues: Sequence[Queue]) -> None:
     names = [queue.value for queue in queues]
     app.Worker(hostname=name, queues=names, concurrency=1, loglevel="WARNING", quiet=True).start()
     Worker.objects.filter(name=name).delete()
+    scratch.free(name)

@@ -113,11 +113,14 @@ def resize(pixels: Array, size: tuple[int, int]) -> Array:
     return cv2.resize(shrunk, size, interpolation=cv2.INTER_CUBIC)
 
 
-def decode_image(source: Path | IO[bytes]) -> Picture:
-    """Read any common picture file, upright, with transparency laid over white."""
+def decode_image(source: Path | IO[bytes], *, whole: bool = False) -> Picture:
+    """Read any common picture file, upright, with transparency laid over white.
+
+    Unless it is wanted `whole`, a large JPEG comes at a reduced size.
+    """
     try:
         with PIL.Image.open(source, formats=FORMATS) as image:
-            return _upright(image)
+            return _upright(image, whole)
     except PIL.UnidentifiedImageError:
         raise ImageError(
             "Not a picture, or one that is cut short. Use JPEG, PNG, WebP, AVIF, HEIC, TIFF or BMP."
@@ -135,7 +138,7 @@ def _uprighting(image: PIL.Image.Image) -> Transpose | None:
         return None
 
 
-def _upright(image: PIL.Image.Image) -> Picture:
+def _upright(image: PIL.Image.Image, whole: bool) -> Picture:
     width, height = image.size
     if width * height > MAX_PIXELS:
         raise ImageError(
@@ -144,7 +147,7 @@ def _upright(image: PIL.Image.Image) -> Picture:
         )
     if max(width, height) > MAX_ASPECT * min(width, height):
         raise ImageError(f"The picture is a sliver of {width} × {height} pixels, not a photo.")
-    shrink = max(width, height, WORKING_SIDE_PX) / WORKING_SIDE_PX
+    shrink = 1 if whole else max(width, height, WORKING_SIDE_PX) / WORKING_SIDE_PX
     image.draft("RGB", (max(int(width / shrink), 1), max(int(height / shrink), 1)))
     image.load()  # before the orientation is read, as a TIFF applies its own while loading
     turn = _uprighting(image)

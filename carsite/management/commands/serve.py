@@ -2,23 +2,25 @@ import signal
 import threading
 import time
 from argparse import ArgumentParser
+from datetime import timedelta
+from ipaddress import IPv4Address
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from carsite.accounts.invitations import invite_first_admin
 from carsite.jobs import sweeper
-from carsite.jobs.crew import Crew
+from carsite.jobs.crew import SHIFTS, Crew
 from carsite.jobs.pulse import attempt, repeat
-from carsite.wsgi import application
+from carsite.server import create_server
+from reconstruction.uploads import forget_old_uploads
 
-HOST = "127.0.0.1"  # other machines come through a proxy, which adds TLS
-WEB_THREADS = 8  # a browser opens six connections
+LOOPBACK = IPv4Address("127.0.0.1")  # other machines come through a proxy, which adds TLS
 CREW_CHECK_S = 1
+TIDY_INTERVAL = timedelta(hours=1)
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-BEHIND_PROXY = {"trusted_proxy": HOST, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+PROXY_HEADERS = "x-forwarded-for x-forwarded-proto"
 
 
 class Command(BaseCommand):
@@ -26,17 +28,25 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0: any free one")
+        parser.add_argument(
+            "--host", type=IPv4Address, default=LOOPBACK, help="default: 127.0.0.1; 0.0.0.0: all"
+        )
+        parser.add_argument(
+            "--no-workers", action="store_true", help="leave the jobs to `worker` commands"
+        )
 
-    def handle(self, *, port: int, **options: Any) -> None:
-        server = listen(port)
+    def handle(self, *, host: IPv4Address, port: int, no_workers: bool, **options: Any) -> None:
+        server = listen(host, port)
         attempt(sweeper.sweep)  # declares the queues before two workers can race to do so
         for number in STOP_SIGNALS:
             signal.signal(number, signal.default_int_handler)
-        crew = Crew()
+        crew = Crew(() if no_workers else SHIFTS)
         sweeping = repeat(sweeper.sweep, sweeper.INTERVAL)
+        repeat(forget_old_uploads, TIDY_INTERVAL, at_once=True)
         try:
             threading.Thread(target=server.run, daemon=True).start()
-            self.announce(settings.PUBLIC_URL or f"http://{HOST}:{server.effective_port}")
+            here = LOOPBACK if host.is_unspecified else host
+            self.announce(settings.PUBLIC_URL or f"http://{here}:{server.effective_port}")
             while True:
                 time.sleep(CREW_CHECK_S)
                 attempt(crew.replace_the_dead)
@@ -56,15 +66,14 @@ class Command(BaseCommand):
         self.stdout.flush()
 
 
-def listen(port: int) -> Any:
+def listen(host: IPv4Address, port: int) -> Any:
     if not 0 <= port < 2**16:
         raise CommandError(f"There is no port {port}. Choose one from 1 to 65535.")
-    proxy = BEHIND_PROXY if settings.PUBLIC_URL else {}
+    proxy = {"trusted_proxy": settings.TRUSTED_PROXY, "trusted_proxy_headers": PROXY_HEADERS}
     try:
-        return waitress.create_server(
-            application, host=HOST, port=port, threads=WEB_THREADS, **proxy
-        )
+        return create_server(str(host), port, **(proxy if settings.PUBLIC_URL else {}))
     except OSError as error:
         raise CommandError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+            f"Cannot listen on port {port} of {host}: {error.strerror}. "
+            "Choose another with --port or --host."
         ) from error
