@@ -7,6 +7,7 @@ import zlib
 import numpy as np
 
 from carsite.vision.arrays import Array
+from reconstruction.geometry.listing import ZIP_METHODS
 from reconstruction.geometry.model import CurveModel
 from reconstruction.geometry.packing import pack, unpack
 
@@ -20,6 +21,9 @@ DAMAGE = (
     TypeError,
     ValueError,
     AttributeError,
+    MemoryError,  # an array whose header claims a vast shape
+    OverflowError,
+    RuntimeError,  # zipfile's word for an encrypted member or an unknown compression
 )
 
 
@@ -58,6 +62,8 @@ def _check_readable(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise ArchiveError(f"The build unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB.")
+        if any(member.compress_type not in ZIP_METHODS for member in archive.infolist()):
+            raise ValueError("unusual compression")
         version = int(archive.read("format"))
     if version > FORMAT_VERSION:
         raise ArchiveError(

@@ -1,7 +1,9 @@
 """The files in a folder or a zip, listed without being read. Nothing is unpacked to disk."""
 
+import errno
 import io
 import os
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -19,7 +21,7 @@ MAX_MEMBERS = 5000  # the longest turn, its macOS shadow files, and many strays
 MAX_ZIP_INDEX_BYTES = 1024 * MAX_MEMBERS  # a member takes about 100 bytes of the index
 ZIP_ENCRYPTED, ZIP_UTF8 = 0x1, 0x800  # flag bits
 ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Python unpacks others without a bound
-TOO_MANY = f"There are more than {MAX_MEMBERS:,} files. Keep only the frames of one turn."
+TOO_MANY = f"There are more than {MAX_MEMBERS:,} files. Split them, or keep only one turn."
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,12 @@ class Member:
     path: PurePosixPath  # within the folder or zip
     size: int  # bytes, unpacked
     open: Callable[[], IO[bytes]]
+
+    def read(self) -> bytes:
+        content = io.BytesIO()
+        with self.open() as stream:
+            shutil.copyfileobj(stream, content)  # in pieces, which holds a zip to its stated sizes
+        return content.getvalue()
 
 
 def folder_members(folder: Path) -> list[Member]:
@@ -56,6 +64,8 @@ def zip_members(path: Path) -> Iterator[list[Member]]:
     except SequenceError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError) as error:
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:  # a seek before the start
+            raise  # the disk's fault, not the zip's
         raise SequenceError(f"The zip is damaged or cut short ({error}). Zip it again.") from error
 
 

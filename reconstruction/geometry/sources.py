@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -93,7 +92,7 @@ def _read_turn(members: list[Member]) -> list[SourceFile]:
         )
     _check_size("The pictures take", sum(frame.size for frame in frames))
     frames.sort(key=lambda frame: natural_key(frame.path.name))
-    return [SourceFile(frame.path.name, _content(frame)) for frame in frames]
+    return [SourceFile(frame.path.name, frame.read()) for frame in frames]
 
 
 def _only_turn(members: list[Member]) -> list[Member]:
@@ -125,13 +124,6 @@ def _is_picture(stream: IO[bytes]) -> bool:
     # Without BMP, whose mark is two letters that a text may begin with.
     tests = (PIL.Image.OPEN[name][1] for name in FORMATS if name != "BMP")
     return any(accepts(header) for accepts in tests if accepts)
-
-
-def _content(member: Member) -> bytes:
-    content = io.BytesIO()
-    with member.open() as stream:
-        shutil.copyfileobj(stream, content)  # in pieces, which holds a zip to its stated sizes
-    return content.getvalue()
 
 
 def _check_size(subject: str, size: int) -> None:
