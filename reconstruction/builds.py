@@ -68,8 +68,9 @@ class Draft:
 
 def compute_build(sequence: Sequence, report: Progress) -> Draft:
     from reconstruction.geometry.build import build_curve_model  # torch stays out of the web
+    from reconstruction.geometry.erasing import erase_curves  # and so does numba
 
-    frames = list(sequence.frames.filter(excluded=False).prefetch_related("masks"))
+    frames = list(sequence.frames.filter(excluded=False).prefetch_related("masks", "erasures"))
     model = build_curve_model(
         [inputs.Frame(f.name, f.digest, partial(_load, f), _mask_loader(f)) for f in frames],
         report,
@@ -77,6 +78,8 @@ def compute_build(sequence: Sequence, report: Progress) -> Draft:
         size=sequence.car_model.real_size,
         flip_front=sequence.flip_front,
     )
+    regions = {f.name: [np.array(each.region) for each in f.erasures.all()] for f in frames}
+    model = erase_curves(model, regions)
     by_name = {frame.name: frame for frame in frames}
     used = [by_name[view.name] for view in model.views]
     return draft_build(sequence, model, dump_model(model), used)

@@ -32,7 +32,9 @@ def check_mask(data: bytes, frame_size: tuple[int, int]) -> None:
             "It must cover the whole frame."
         )
     border = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
-    if not mask.any() or border.mean() > 0.5:
+    if not mask.any():
+        raise ImageError("The mask is empty. It must show the car in white on black.")
+    if border.mean() > 0.5:
         raise ImageError("The mask must show the car in white on black.")
 
 
@@ -41,9 +43,20 @@ def silhouette_png(view: View) -> bytes:
     to_grid = box_to_grid(view.box, view.silhouette.shape[::-1])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     cover = cv2.warpAffine(view.silhouette.astype(np.float32), to_grid[:2], view.size, flags=flags)
+    return mask_png(cover > 0.5)
+
+
+def mask_png(mask: Mask) -> bytes:
     out = BytesIO()
-    PIL.Image.fromarray(np.where(cover > 0.5, 255, 0).astype(np.uint8)).save(out, "PNG")
+    PIL.Image.fromarray(mask.astype(np.uint8) * 255).save(out, "PNG")
     return out.getvalue()
+
+
+def pixel_path(mask: Mask) -> str:
+    """SVG path data that covers exactly a mask's pixels: one rectangle for each run in a row."""
+    rows, ends = np.nonzero(np.diff(mask, axis=1, prepend=False, append=False))
+    runs = zip(rows[::2], ends[::2], ends[1::2], strict=True)
+    return "".join(f"M{start} {row}H{stop}v1H{start}z" for row, start, stop in runs)
 
 
 def silhouette_outline(view: View) -> str:

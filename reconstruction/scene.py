@@ -86,4 +86,4 @@ def _quantised(points: Array, length: float) -> Array:
 
 
 def _rounded(values: Array) -> list[object]:
-    return values.astype(float).round(4).tolist()
+    return values.astype(float).round(6).tolist()

@@ -28,3 +28,38 @@ function segmentsOf(lengths, points) {
   }
   return ends;
 }
+
+export async function fetchScene(url) {
+  const reply = await fetch(url);
+  if (!reply.ok) throw new Error(`The server failed with status ${reply.status}.`);
+  return unpackScene(await reply.arrayBuffer());
+}
+
+export const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+export const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
+export const scaled = (a, factor) => a.map((value) => value * factor);
+const minus = (a, b) => a.map((value, axis) => value - b[axis]);
+
+/** A view's camera. Its pixels are the upload's, counted as SVG does: centres lie at halves. */
+export class Pinhole {
+  /** The rays through the frame's corners fix it: on the image plane, their tips make a rectangle. */
+  constructor({ centre, corners: [first, right, last, below] }, [width, height]) {
+    const [opposite, beside] = [cross(last, below), cross(right, last)];
+    this.centre = centre;
+    this.first = first;
+    this.across = scaled(minus(scaled(right, dot(first, opposite) / dot(right, opposite)), first), 1 / width);
+    this.down = scaled(minus(scaled(below, dot(first, beside) / dot(below, beside)), first), 1 / height);
+    this.forward = cross(this.across, this.down);
+    this.inverse = [cross(this.down, first), cross(first, this.across), this.forward];
+  }
+
+  rayThrough(x, y) {
+    return this.first.map((value, axis) => value + (x - 0.5) * this.across[axis] + (y - 0.5) * this.down[axis]);
+  }
+
+  project(point) {
+    const ray = minus(point, this.centre);
+    const [x, y, depth] = this.inverse.map((row) => dot(row, ray));
+    return [x / depth + 0.5, y / depth + 0.5];
+  }
+}

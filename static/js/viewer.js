@@ -1,84 +1,44 @@
-// The 3D view of a build, in the car frame: x forward, y left, z up, and a length of 1.
+// The 3D view of a build, and its controls.
 
 import * as THREE from "../vendor/three/three.min.js";
-import { unpackScene } from "./scene.js";
+import { LookThrough } from "./look-through.js";
+import { fetchScene } from "./scene.js";
+import { Car, azimuthOf, frustumEnds, groundEnds, hullMesh, lines, rimEnds } from "./viewer-parts.js";
 
 const FIELD_OF_VIEW_DEG = 24;
 const FIRST_EYE = [1.42, 1.3, 0.5]; // a three-quarter view from about a person's height
 const CURVE_WIDTH = 0.0015; // of the canvas, so that a phone shows the same drawing
-const FACING_STEPS = 1.5; // a view fades out over this many of the table's steps
 const HULL_SETBACK = 0.13; // sills and arches lie this far behind the hull, along a glancing ray
-const FRUSTUM_DEPTH = 0.22;
-const RIM_SEGMENTS = 48;
+const PICK_PX = 24; // about half a fingertip
+const CLICK_PX = 5; // a pointer that moves further is orbiting
 const TONES = {
-  light: { curve: "#20234a", raw: "#c2410c", hull: "#d9dbe8", guide: "#b9bccb", accent: "#4f56d9" },
-  dark: { curve: "#dfe2ff", raw: "#fdba74", hull: "#4a4e60", guide: "#4d5162", accent: "#9aa0ff" },
+  // `first` and `second` are those of the legend in editors.css
+  light: { curve: "#20234a", raw: "#c2410c", hull: "#d9dbe8", guide: "#b9bccb", accent: "#4f56d9", first: "#1663e0", second: "#e2590b", shared: "#cbcdd8" },
+  dark: { curve: "#dfe2ff", raw: "#fdba74", hull: "#4a4e60", guide: "#4d5162", accent: "#9aa0ff", first: "#4db5ff", second: "#ff9838", shared: "#4d5162" },
+  photo: { curve: "#1fe8c4", raw: "#ffd23f", hull: "#9aa0ff", guide: "#b9bccb", accent: "#f02fe0", first: "#4db5ff", second: "#ff9838", shared: "#f4f4f8" },
 };
 
 const root = document.getElementById("viewer");
-const [canvas, hint, form] = ["canvas", ".hint", "form"].map((selector) => root.querySelector(selector));
+const [canvas, hint, form] = ["canvas", ".hint", "form.controls"].map((selector) => root.querySelector(selector));
+const inputs = form.elements;
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
-function lines(ends, linewidth = 1) {
-  const geometry = new THREE.LineSegmentsGeometry().setPositions(ends);
-  return new THREE.LineSegments2(geometry, new THREE.LineMaterial({ linewidth, transparent: true, depthWrite: false }));
-}
-
-function hullMesh({ vertices, faces }) {
-  const geometry = new THREE.BufferGeometry();
-  geometry.setAttribute("position", new THREE.BufferAttribute(vertices, 3));
-  geometry.setIndex(new THREE.BufferAttribute(faces, 1));
-  geometry.computeVertexNormals();
-  geometry.computeBoundingBox();
-  return new THREE.Mesh(geometry, new THREE.MeshLambertMaterial());
-}
-
-/** The segments of a closed curve, given its point at an angle. */
-function ring(pointAt, segments) {
-  const angle = (step) => (2 * Math.PI * step) / segments;
-  return Array.from({ length: segments }, (_, step) => [pointAt(angle(step)), pointAt(angle(step + 1))]).flat(2);
-}
-
-/** A rim is the circle through its top and bottom that runs along the car. */
-function rimEnds([top, bottom]) {
-  const centre = top.map((value, axis) => (value + bottom[axis]) / 2);
-  const up = top.map((value, axis) => value - centre[axis]);
-  const ahead = [Math.hypot(...up), 0, 0];
-  return ring((angle) => centre.map((value, axis) => value + up[axis] * Math.cos(angle) + ahead[axis] * Math.sin(angle)), RIM_SEGMENTS);
-}
-
-function frustumEnds({ centre, corners }) {
-  const far = corners.map((ray) => ray.map((value, axis) => centre[axis] + FRUSTUM_DEPTH * value));
-  return far.flatMap((corner, i) => [centre, corner, corner, far[(i + 1) % far.length]]).flat();
-}
-
-/** A circle on the ground, with an arrow at the car's front. */
-function groundEnds() {
-  const arrow = [0.64, 0.035, 0, 0.68, 0, 0, 0.68, 0, 0, 0.64, -0.035, 0];
-  return [...ring((angle) => [0.6 * Math.cos(angle), 0.6 * Math.sin(angle), 0], 4 * RIM_SEGMENTS), ...arrow];
-}
-
-const azimuthOf = ([x, y]) => Math.atan2(y, x);
-const angleBetween = (a, b) => Math.acos(Math.cos(a - b));
-
 class Viewer {
-  constructor(renderer, model) {
+  hovered = null; // the camera under the pointer
+
+  constructor(renderer, model, other) {
     this.renderer = renderer;
-    this.views = model.views.map((view) => ({
-      ...view,
-      azimuth: azimuthOf(view.centre),
-      refined: lines(view.refined),
-      raw: lines(view.raw),
-      frustum: lines(frustumEnds(view), 1.2),
-    }));
-    this.hull = hullMesh(model.hull);
+    this.views = model.views;
+    this.cars = [model, other].filter(Boolean).map((each) => new Car(each));
+    if (other) [this.cars[0].rival, this.cars[1].rival] = [this.cars[1], this.cars[0]];
+    this.frustums = model.views.map((view) => lines(frustumEnds(view)));
+    this.hull = Object.assign(hullMesh(model.hull), { renderOrder: -1 });
     this.rims = lines(model.rims.flatMap(rimEnds), 3);
     this.ground = lines(groundEnds());
     this.lamp = new THREE.DirectionalLight("white", 1.5);
     const sky = new THREE.HemisphereLight("white", "#777777", 1.8);
     sky.position.set(0, 0, 1);
-    const perView = this.views.flatMap(({ refined, raw, frustum }) => [refined, raw, frustum]);
-    this.scene = new THREE.Scene().add(this.hull, this.rims, this.ground, this.lamp, sky, ...perView);
+    this.scene = new THREE.Scene().add(this.hull, this.rims, this.ground, this.lamp, sky, ...this.frustums, ...this.cars.map((car) => car.group));
 
     this.camera = new THREE.PerspectiveCamera(FIELD_OF_VIEW_DEG, 1, 0.05, 200);
     this.camera.up.set(0, 0, 1);
@@ -87,9 +47,11 @@ class Viewer {
     this.controls.target.set(0, 0, 0.36 * this.hull.geometry.boundingBox.max.z);
     this.controls.update();
     this.controls.addEventListener("change", () => this.redraw());
+    this.through = new LookThrough(root, model.views, (failure) => this.redraw(failure));
   }
 
-  redraw() {
+  redraw(failure) {
+    this.failure = failure ?? this.failure;
     this.frame ??= requestAnimationFrame(() => {
       this.frame = null;
       this.draw();
@@ -97,63 +59,78 @@ class Viewer {
   }
 
   draw() {
-    const { clientWidth: width, clientHeight: height } = canvas;
-    const tones = TONES[darkScheme.matches ? "dark" : "light"];
-    this.renderer.setDrawingBufferSize(width, height, Math.min(devicePixelRatio, 2));
-    this.camera.aspect = width / height;
-    this.camera.zoom = Math.min(this.camera.aspect / 1.6, 1);
-    this.camera.updateProjectionMatrix();
-    this.showViews(tones);
-    this.showHull(tones);
-    this.rims.visible = form.elements.rims.checked;
-    this.rims.material.color.set(tones.accent);
-    this.ground.material.color.set(tones.guide);
-    this.renderer.render(this.scene, this.camera);
+    const looking = this.through.index !== null;
+    const tones = TONES[looking ? "photo" : darkScheme.matches ? "dark" : "light"];
+    const camera = looking ? this.through.aimed() : this.orbiting();
+    const eye = azimuthOf(camera.position.toArray());
+    if (!inputs.through.checked && inputs.views.value !== "one") inputs.view.value = this.cars[0].around(eye)[0].index;
+    const chosen = this.through.index ?? inputs.view.valueAsNumber;
+    this.showCurves(tones, inputs.views.value === "one" ? azimuthOf(this.views[chosen].centre) : eye);
+    this.showHull(tones, camera.position, looking);
+    this.showGuides(tones, chosen, looking);
+    this.renderer.setDrawingBufferSize(canvas.clientWidth, canvas.clientHeight, Math.min(devicePixelRatio, 2));
+    this.renderer.render(this.scene, camera);
+    hint.value = this.failure ?? `${this.views[this.hovered ?? chosen].name} · ${this.advice(looking)}`;
+    root.classList.toggle("looking", looking);
+    root.classList.toggle("picking", this.hovered !== null);
     root.dataset.drawn = "";
   }
 
-  /** Each view has its own curves, so showing those that face the eye leaves the far side out. */
-  showViews(tones) {
-    const { views: mode, view: slider, raw, cameras } = form.elements;
-    const eye = azimuthOf(this.camera.position.toArray());
-    const away = this.views.map(({ azimuth }) => angleBetween(azimuth, eye));
-    const nearest = Math.min(...away);
-    if (mode.value !== "one") slider.value = away.indexOf(nearest);
-    const reach = (FACING_STEPS * 2 * Math.PI) / this.views.length;
-    const opacityOf = {
-      facing: (index) => Math.max(1 - (away[index] - nearest) / reach, 0) ** 2,
-      one: (index) => Number(index === slider.valueAsNumber),
-      all: () => 0.4,
-    }[mode.value];
-    this.views.forEach((view, index) => {
-      const [shown, other] = raw.checked ? [view.raw, view.refined] : [view.refined, view.raw];
-      shown.material.opacity = opacityOf(index);
-      shown.material.linewidth = Math.max(canvas.clientWidth * CURVE_WIDTH, 0.8);
-      shown.material.color.set(raw.checked ? tones.raw : tones.curve);
-      [shown.visible, other.visible] = [shown.material.opacity > 0 && shown.geometry.instanceCount > 0, false];
-      view.frustum.visible = cameras.checked;
-      view.frustum.material.color.set(index === slider.valueAsNumber ? tones.accent : tones.guide);
+  advice(looking) {
+    if (looking) return inputs.lasso?.checked ? "Drag round the curves to erase" : "Drag to pan, scroll to zoom, Esc to leave";
+    return inputs.cameras.checked ? "Click a camera to look through it" : "Drag to orbit, scroll to zoom";
+  }
+
+  orbiting() {
+    this.camera.aspect = canvas.clientWidth / canvas.clientHeight;
+    this.camera.zoom = Math.min(this.camera.aspect / 1.6, 1);
+    this.camera.updateProjectionMatrix();
+    return this.camera;
+  }
+
+  showCurves(tones, azimuth) {
+    const kind = inputs.raw.checked ? "raw" : "refined";
+    const linewidth = Math.max(canvas.clientWidth * CURVE_WIDTH, 0.8);
+    const owns = this.cars.length > 1 ? [tones.first, tones.second] : [inputs.raw.checked ? tones.raw : tones.curve];
+    this.cars.forEach((car, place) => {
+      const shared = place === 0 && !inputs.differences?.checked ? tones.shared : null; // once is enough
+      car.show({ mode: inputs.views.value, azimuth, kind, linewidth, colours: { own: owns[place], shared } });
     });
-    hint.value = `${this.views[slider.valueAsNumber].name} · Drag to orbit, scroll to zoom`;
   }
 
   /** Even unseen, the hull hides what is behind it. Scaled about the eye, it recedes but looks the same. */
-  showHull(tones) {
-    const eye = this.camera.position;
+  showHull(tones, eye, looking) {
     const growth = HULL_SETBACK / eye.length();
     this.hull.scale.setScalar(1 + growth);
     this.hull.position.copy(eye).multiplyScalar(-growth);
-    this.hull.visible = form.elements.hull.checked || form.elements.views.value !== "one";
-    this.hull.material.colorWrite = form.elements.hull.checked;
-    this.hull.material.color.set(tones.hull);
+    this.hull.visible = inputs.hull.checked || inputs.views.value !== "one";
+    this.hull.material.setValues({ colorWrite: inputs.hull.checked, color: tones.hull, opacity: looking ? 0.55 : 1 });
     this.lamp.position.copy(eye).setZ(eye.z + eye.length());
   }
 
-  /** Move the eye to a view's side of the car, at its present distance. */
+  showGuides(tones, chosen, looking) {
+    this.frustums.forEach((frustum, index) => {
+      frustum.visible = inputs.cameras.checked && !looking;
+      const marked = index === (this.hovered ?? chosen);
+      frustum.material.setValues({ color: marked ? tones.accent : tones.guide, linewidth: marked ? 2.2 : 1.2 });
+    });
+    this.rims.visible = inputs.rims.checked;
+    this.rims.material.color.set(tones.accent);
+    this.ground.material.color.set(tones.guide);
+  }
+
+  /** Look through a view's camera, or else move the eye to its side of the car. */
   turnTo(index) {
+    inputs.view.value = index;
+    const url = Object.assign(new URL(location), { hash: inputs.through.checked ? `through=${encodeURIComponent(this.views[index].name)}` : "" });
+    clearTimeout(this.noting); // browsers limit how often the address may change
+    this.noting = setTimeout(() => history.replaceState(null, "", url), 100);
+    if (inputs.through.checked) return this.through.show(index);
+    this.through.leave();
     const { position } = this.camera;
     const distance = position.length();
-    position.set(...this.views[index].centre).setLength(distance);
+    if (inputs.cameras.checked) position.applyAxisAngle(this.camera.up, azimuthOf(this.views[index].centre) - azimuthOf(position.toArray()));
+    else position.set(...this.views[index].centre).setLength(distance);
     this.controls.update();
   }
 
@@ -164,6 +141,65 @@ class Viewer {
     if (shown) this.camera.position.setZ(1).setLength(4.2 * radius);
     this.controls.update();
   }
+
+  /** The index of the camera that is drawn under a pointer, or null. */
+  cameraAt({ offsetX, offsetY }) {
+    if (!inputs.cameras.checked) return null;
+    const gaps = this.frustums.map(({ geometry }) => {
+      const { x, y, z } = geometry.boundingSphere.center.clone().project(this.camera);
+      return z > 1 ? Infinity : Math.hypot(((1 + x) / 2) * canvas.clientWidth - offsetX, ((1 - y) / 2) * canvas.clientHeight - offsetY);
+    });
+    const least = Math.min(...gaps);
+    return least < PICK_PX ? gaps.indexOf(least) : null;
+  }
+}
+
+function set(input, checked) {
+  if (input && input.checked !== checked) input.click();
+}
+
+function lookThrough(index) {
+  inputs.view.value = index;
+  set(inputs.through, true);
+}
+
+function listenToControls(viewer) {
+  const count = viewer.views.length;
+  inputs.view.max = count - 1;
+  form.addEventListener("input", ({ target }) => {
+    viewer.failure = viewer.hovered = null;
+    if (target === inputs.lasso && target.checked) inputs.through.checked = true;
+    if (target === inputs.cameras) set(inputs.through, false);
+    if (inputs.lasso && !inputs.through.checked) inputs.lasso.checked = false;
+    viewer.through.arm(inputs.lasso?.checked);
+    if ([inputs.view, inputs.through, inputs.lasso].includes(target)) viewer.turnTo(inputs.view.valueAsNumber);
+    if (target === inputs.cameras) viewer.frameCameras(target.checked);
+    viewer.redraw();
+  });
+  for (const button of form.querySelectorAll("[data-step]")) {
+    button.onclick = () => {
+      inputs.view.value = (inputs.view.valueAsNumber + Number(button.dataset.step) + count) % count;
+      inputs.view.dispatchEvent(new Event("input", { bubbles: true }));
+    };
+  }
+  inputs.view.addEventListener("pointerup", () => inputs.view.blur()); // or it would swallow the keys
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && set(inputs.lasso?.checked ? inputs.lasso : inputs.through, false));
+}
+
+function listenToCanvas(viewer) {
+  let pressed;
+  canvas.addEventListener("pointerdown", (event) => (pressed = event));
+  canvas.addEventListener("click", (event) => {
+    const index = viewer.cameraAt(event);
+    if (index !== null && Math.hypot(event.x - pressed.x, event.y - pressed.y) < CLICK_PX) lookThrough(index);
+  });
+  canvas.addEventListener("pointermove", (event) => {
+    const hovered = event.buttons ? null : viewer.cameraAt(event);
+    if (hovered !== viewer.hovered) viewer.redraw();
+    viewer.hovered = hovered;
+  });
+  darkScheme.addEventListener("change", () => viewer.redraw());
+  new ResizeObserver(() => viewer.redraw()).observe(canvas);
 }
 
 function showPictureInstead(message) {
@@ -175,19 +211,16 @@ function showPictureInstead(message) {
 async function start() {
   const context = canvas.getContext("webgl2", { antialias: true });
   if (!context) return showPictureInstead();
-  const reply = await fetch(root.dataset.scene).catch(() => null);
-  if (!reply?.ok) return showPictureInstead("The 3D model did not load. Reload the page to try again.");
+  const models = await Promise.all([root.dataset.scene, root.dataset.other].filter(Boolean).map(fetchScene)).catch(() => null);
+  if (!models) return showPictureInstead("The 3D model did not load. Reload the page to try again.");
   const renderer = new THREE.WebGLRenderer({ canvas, context });
   renderer.setClearAlpha(0);
-  const viewer = new Viewer(renderer, unpackScene(await reply.arrayBuffer()));
-  form.elements.view.max = viewer.views.length - 1;
-  form.addEventListener("input", ({ target }) => {
-    if (target.name === "view") viewer.turnTo(target.valueAsNumber);
-    if (target.name === "cameras") viewer.frameCameras(target.checked);
-    viewer.redraw();
-  });
-  darkScheme.addEventListener("change", () => viewer.redraw());
-  new ResizeObserver(() => viewer.redraw()).observe(canvas);
+  const viewer = new Viewer(renderer, ...models);
+  listenToControls(viewer);
+  listenToCanvas(viewer);
+  const named = new URLSearchParams(location.hash.slice(1)).get("through");
+  const index = viewer.views.findIndex(({ name }) => name === named);
+  if (index >= 0) lookThrough(index);
 }
 
 start();

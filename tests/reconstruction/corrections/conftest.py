@@ -1,0 +1,1 @@
+from tests.reconstruction.corrections.toys import frame, sam  # noqa: F401
