@@ -150,7 +150,7 @@ def test_a_drawn_box_replaces_the_car_under_it_until_it_is_undone(curator, recog
 def test_a_box_with_no_room_for_a_car_is_refused(curator, recognised, right):
     photo = recognised()
     box = {"left": 5, "top": 5, "right": right, "bottom": 60}
-    assert "notice error" in curator.post(f"/photos/{photo.pk}/box/", box, follow=True).text
+    assert 'error" role="status"' in curator.post(f"/photos/{photo.pk}/box/", box, follow=True).text
     assert not photo.drawn_boxes.exists()
 
 

@@ -1,15 +1,42 @@
 """A stand-in for the matcher, which has tests of its own."""
 
 import sys
+from io import BytesIO
 from types import SimpleNamespace
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pytest
 
+from carsite.vision.arrays import unit
 from carsite.vision.box import Box
+from carsite.vision.images import resize
 from recognition import predictions, services
 from recognition.matching.answers import OTHER, Alignment, Answer, Candidate, Stroke
-from tests.reconstruction.toys import noise
+from recognition.matching.reference import default_reference
+from tests.reconstruction.toys import encoded, noise
+
+
+def looks_of(model, seed=0):
+    """The network's vector for one photo of a made-up model."""
+    shared, own = (
+        np.random.default_rng(each).normal(size=768) for each in (model, [model, seed, 1])
+    )
+    return unit(default_reference().usual + 0.4 * unit(shared) + 0.15 * unit(own))
+
+
+def picture_of(seed, size=(96, 64), kind="PNG", **options):
+    """A smooth picture, which keeps its look at any size."""
+    pixels = np.random.default_rng(seed).integers(0, 256, (6, 9, 3), np.uint8)
+    return encoded(resize(pixels, size), kind, **options)
+
+
+def zipped(members):
+    file = BytesIO()
+    with ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        for path, data in members.items():
+            archive.writestr(path, data)
+    return file.getvalue()
 
 
 class ToyMatcher:
@@ -21,6 +48,7 @@ class ToyMatcher:
         self.close_call = False
         self.thresholds = {}
         self.posed = []
+        self.appearance = looks_of(0)
 
     def __call__(self, picture, entries, method, *, box=None, claim=None, pose=None, verifier=None):
         self.posed.append((box, pose is not None))
@@ -29,7 +57,8 @@ class ToyMatcher:
         accepted = (c.model for c in found if c.probability > self.thresholds.get(c.model, 0.5))
         label = next(accepted, OTHER)
         boxes = [box] if box else self.boxes
-        return [Answer(each, label, None, tuple(found), self.close_call) for each in boxes]
+        verdict = label, None, tuple(found), self.close_call
+        return [Answer(each, *verdict, appearance=self.appearance) for each in boxes]
 
     def _candidate(self, entry):
         view = entry.load().views[1]
