@@ -8,14 +8,8 @@ import sys
 import pytest
 from django.core.management import CommandError, call_command
 
-from carsite.vision import weights
-from tests.live import ROOT, LiveSite
-
-
-@pytest.fixture
-def site(tmp_path):
-    """A data folder with no server."""
-    return LiveSite(tmp_path / "data")
+from carsite.vision import networks, weights
+from tests.live import ROOT
 
 
 def shell(site, script):
@@ -65,10 +59,12 @@ def test_the_migrations_match_the_models(db, capsys):
 
 
 def test_fetch_weights_lists_each_network_with_its_licence(monkeypatch, capsys):
-    fetched = []
+    fetched, converted = [], []
+    monkeypatch.setattr(networks, "runner", converted.append)
     monkeypatch.setattr(weights, "fetch", fetched.append)
     call_command("fetch_weights")
     lines = capsys.readouterr().out.splitlines()
+    assert converted == list(networks.PARTS)
     assert fetched == list(weights.NETWORKS)
     assert all(each.licence in line for each, line in zip(fetched, lines, strict=True))
 
