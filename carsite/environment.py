@@ -1,7 +1,6 @@
 """Turns the CARSITE_* variables into settings, and stops with a plain message on a wrong one."""
 
 import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
 from urllib.parse import SplitResult, urlsplit
@@ -40,7 +39,6 @@ def postgresql(url: str) -> dict[str, Any]:
         database = {}
     if database.get("ENGINE") != "django.db.backends.postgresql":
         _refuse("DATABASE_URL", "must look like postgres://user:password@host/name")
-    _require("DATABASE_URL", "psycopg", "postgres")
     options = {"options": f"-c idle_in_transaction_session_timeout={MAX_IDLE_TRANSACTION}"}
     options |= database.get("OPTIONS") or {}
     return {**database, "ENGINE": "carsite.postgresql", "OPTIONS": options}
@@ -57,7 +55,6 @@ def file_storage() -> dict[str, Any]:
     access_key, key = variable("S3_ACCESS_KEY"), variable("S3_SECRET_KEY")
     if not (access_key and key):
         _refuse("S3_URL", "needs CARSITE_S3_ACCESS_KEY and CARSITE_S3_SECRET_KEY too")
-    _require("S3_URL", "storages", "s3")
     options = {
         "endpoint_url": f"{url.scheme}://{url.netloc}",
         "region_name": variable("S3_REGION", "us-east-1"),
@@ -77,11 +74,6 @@ def _web_address(name: str, example: str) -> SplitResult:
     if variable(name) and not (url.scheme in ("http", "https") and url.hostname):
         _refuse(name, f"must look like {example}")
     return url
-
-
-def _require(name: str, module: str, extra: str) -> None:
-    if not find_spec(module):
-        _refuse(name, f'needs a further package. In the checkout: pip install ".[{extra}]"')
 
 
 def _refuse(name: str, reason: str) -> NoReturn:

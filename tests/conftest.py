@@ -23,12 +23,36 @@ from tests.services import (  # noqa: F401 (fixtures)
     s3_env,
 )
 
+RESTART_IDS = {
+    "sqlite": "DELETE FROM sqlite_sequence",
+    "postgresql": "SELECT setval(oid, 1, false) FROM pg_class "
+    "WHERE relkind = 'S' AND relname !~ '^(auth|django)_'",
+}
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--enable-unsafe-swiftshader",  # WebGL on a machine with no GPU
 ]
+
+
+def uses_database(test):
+    wanted = {"db", "transactional_db", "live_server"} & set(test.fixturenames)
+    return bool(wanted or test.get_closest_marker("django_db"))
+
+
+def pytest_collection_modifyitems(items):
+    if connection.vendor == "postgresql":  # the others would only repeat the run on SQLite
+        items[:] = filter(uses_database, items)
+
+
+@pytest.fixture(autouse=True)
+def ids_from_one(request):
+    """A counter outlives a flush, and on PostgreSQL a rollback too."""
+    if uses_database(request.node):
+        request.getfixturevalue("db")
+        with connection.cursor() as cursor:
+            cursor.execute(RESTART_IDS[connection.vendor])
 
 
 @pytest.fixture(scope="session")
