@@ -4,10 +4,10 @@ A fold's standardisation is folded into its penalty, so all folds share one matr
 and a Newton step for all of them is a few matrix products.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from carsite.vision.arrays import Array, Mask
 
@@ -59,6 +59,21 @@ def fit_folds(features: Array, positive: Mask, trains: Mask, prior: Array | None
         better = losses.argmin(axis=1) == index
         best[better], best_logits[better] = coefficients[better], logits[better]
     return Folds(best, spreads, losses, best_logits)
+
+
+def at_odds(folds: Folds, positive: Mask, trains: Mask, odds: float) -> Folds:
+    """The same fits for cars that are positive at these odds, whatever each fold's were.
+
+    A fold that holds out a positive has one fewer, which would lower the intercept against that
+    very photo. A weak score cannot make up for that, and would rank below chance.
+    """
+    counts = trains.sum(axis=1, keepdims=True)
+    share = (trains & positive).sum(axis=1, keepdims=True) / counts
+    shift = np.log(odds) - logit(share)
+    # The inner step has the same tilt: this is what it comes to with an intercept alone.
+    tilt = trains * (share - positive) / ((counts - 1) * share * (1 - share))
+    coefficients = folds.coefficients + shift * np.eye(1, folds.coefficients.shape[1])
+    return replace(folds, coefficients=coefficients, logits=folds.logits + shift - tilt)
 
 
 def _penalty(means: Array, spreads: Array, on_intercept: float) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache
+from threading import Lock
 from typing import Any, cast
 
 import numpy as np
@@ -30,7 +31,7 @@ FRAMES_KEPT = 1000  # at about 0.3 MB each
 
 
 class Bench:
-    """Measures photos against one catalogue.
+    """Measures photos against one catalogue, from any number of threads.
 
     A record is JSON. CAR's has "box" and "fingerprint". The others have "models": by name, each
     one's "scores" and, if it was aligned, its "build", "frame" and "camera" for a car of length 1.
@@ -44,6 +45,7 @@ class Bench:
         self._entries = {entry.build: entry for entry in catalogue.entries}
         self._load = lru_cache(methods.MOST_ALIGNED)(lambda build: self._entries[build].load())
         self._frame_features = lru_cache(FRAMES_KEPT)(self._describe_frame)
+        self._networks = Lock()  # they use every core by themselves
 
     def measure(
         self,
@@ -54,8 +56,8 @@ class Bench:
         pose: Camera | None = None,
     ) -> dict[str, Record]:
         """The wanted records that are not known yet, for the car in `box` or the largest."""
-        scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
-        scene, records = next(iter(scenes), None), dict(known)
+        found = known.get(methods.CAR, {}).get("box")
+        scene, records = self._scene(picture, Box(*found) if found else box), dict(known)
         for name in wanted:
             if name in known:
                 continue
@@ -67,12 +69,19 @@ class Bench:
                 records[name] = self._record(name, scene, pose, records)
         return {name: records[name] for name in wanted if name not in known}
 
+    def _scene(self, picture: Picture, box: Box | None) -> Scene | None:
+        with self._networks:
+            scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
+        return next(iter(scenes), None)
+
     def _record(
         self, name: str, scene: Scene, pose: Camera | None, earlier: Mapping[str, Record]
     ) -> Record:
         match name:
             case methods.ALIGNED:
                 return {"models": self._aligned(scene, pose)}
+            case methods.AFFINE:
+                return {"models": self._affine(scene, earlier[methods.ALIGNED]["models"])}
             case methods.PAPER:
                 return {"models": self._paper(scene, pose, earlier[methods.ALIGNED]["models"])}
             case methods.KEYPOINTS:
@@ -84,14 +93,22 @@ class Bench:
     def _aligned(self, scene: Scene, pose: Camera | None) -> Record:
         trials = shortlist(scene, self.catalogue, default_verifier(), None, methods.MOST_ALIGNED)
         initialisers = {"hand": starts.by_hand(pose)} if pose else starts.QUICK
-        models = {}
-        for trial in align_all(scene, self.catalogue, trials, initialisers):
-            if fit := trial.fit:
-                points = fit.view.sparse[0]
-                flat, posed = fit.view.camera.project(points), fit.pose.camera.project(points)
-                affine = {methods.AFFINE_CHAMFER: affine_chamfer(flat, posed, scene.field)}
-                models[trial.entry.model] = _laid(scene, trial.entry, fit, trial.scores | affine)
-        return models
+        return {
+            trial.entry.model: _laid(scene, trial.entry, trial.fit, trial.scores)
+            for trial in align_all(scene, self.catalogue, trials, initialisers)
+            if trial.fit
+        }
+
+    def _affine(self, scene: Scene, aligned: Record) -> Record:
+        def scores(laid: Record) -> Record:
+            templates = self.catalogue.templates(self._entries[laid["build"]])
+            views = (templates[index] for index in range(len(templates)))
+            view = next(view for view in views if view.name == laid["frame"])
+            fitted = Camera.from_json(laid["camera"]).warped(scene.crop.from_upload)
+            flat, posed = (camera.project(view.sparse[0]) for camera in (view.camera, fitted))
+            return {"scores": {methods.AFFINE_CHAMFER: affine_chamfer(flat, posed, scene.field)}}
+
+        return {model: scores(laid) for model, laid in aligned.items()}
 
     def _paper(self, scene: Scene, pose: Camera | None, aligned: Record) -> Record:
         initialisers = {"hand": starts.by_hand(pose)} if pose else paper.INITIALISERS

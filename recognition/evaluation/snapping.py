@@ -62,8 +62,9 @@ def pose_from_pairs(model: CurveModel, pairs: Sequence[Pair], size: tuple[int, i
     return min(map(solved, clicked), key=miss_px).camera
 
 
-def snap(picture: Picture, templates: Templates, rough: Camera) -> tuple[Camera, float]:
+def snap(picture: Picture, model: CurveModel, rough: Camera) -> tuple[Camera, float]:
     """The best fit near a rough pose, and its quality. The pose itself says where the car is."""
+    templates = Templates(model)
     points = templates.nearest(rough)[0].sparse[0]
     pixels = project(Pose.of(rough), points)
     box = Box(*pixels.min(axis=0), *pixels.max(axis=0)).intersection(picture.box)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from carsite.vision.arrays import Array, Mask
-from recognition.evaluation.loocv import LAMBDAS, fit_folds, folds_of
+from recognition.evaluation.loocv import LAMBDAS, at_odds, fit_folds, folds_of
 from recognition.evaluation.metrics import Outcome, likeliest
 from recognition.matching.verifier import Regression, Verifier, default_verifier
 
@@ -62,11 +62,14 @@ def cross_validate(
     prior, fallback = default or (None, None)
     probability = fallback.probability.copy() if fallback else np.zeros(features.shape[:2])
     needed = fallback.recall_needed.copy() if fallback else np.ones(probability.shape)
+    scored = np.isfinite(features).all(axis=2)
+    odds = 1 / max(scored.sum(axis=1).max(), 1)  # each model tried is as likely as "other"
     lessons: list[Lesson | None] = []
     for model in range(features.shape[1]):
-        tried = np.flatnonzero(np.isfinite(features[:, model]).all(axis=1))
+        tried = np.flatnonzero(scored[:, model])
         named = dict(zip(scores, features[tried, model].T, strict=True))
-        rows, held_out, lesson = _learn(named, truth[tried] == model, groups[tried], recall, prior)
+        positive = truth[tried] == model
+        rows, held_out, lesson = _learn(named, positive, groups[tried], recall, prior, odds)
         probability[tried[rows], model], needed[tried[rows], model] = held_out
         lessons.append(lesson)
     return Outcome(probability, needed, likeliest(probability, needed < recall)), lessons
@@ -110,7 +113,12 @@ def with_held_out_thresholds(
 
 
 def _learn(
-    scores: Scores, positive: Mask, groups: Array, recall: float, prior: Regression | None
+    scores: Scores,
+    positive: Mask,
+    groups: Array,
+    recall: float,
+    prior: Regression | None,
+    odds: float,
 ) -> tuple[Array, Any, Lesson | None]:
     """The rows whose folds have enough examples, their probabilities and the recall they need."""
     fewest = MIN_EXAMPLES if prior else 1
@@ -120,6 +128,8 @@ def _learn(
     able = np.minimum(trains @ (positive * 1), trains @ (~positive * 1)) >= fewest
     features, trains = np.column_stack(list(scores.values())), trains[able]
     folds = fit_folds(features, positive, trains, prior.logit(scores) if prior else None)
+    if not prior:  # with one, λ holds the intercept to the prior's, and not to the fold's odds
+        folds = at_odds(folds, positive, trains, odds)
     rows = np.flatnonzero(able[fold])
     own = (np.cumsum(able) - 1)[fold[rows]]
     logits = folds.logits[own, rows]

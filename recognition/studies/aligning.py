@@ -42,12 +42,7 @@ def automatic_poses(photo: Photo) -> dict[int, dict[str, Any]]:
     """Recognition's cameras for the main car, at a length of 1. By model, the likeliest first."""
     aligned = Candidate.objects.filter(prediction=photo.answer_id, alignment__isnull=False)
     rows = aligned.values_list("build__sequence__car_model", "build__length_m", "alignment__camera")
-    return {
-        model: Camera.from_json(camera)
-        .in_frame(np.eye(3), np.zeros(3), 1 / (metres or 1))
-        .to_json()
-        for model, metres, camera in rows
-    }
+    return {model: _at_length_one(camera, metres or 1) for model, metres, camera in rows}
 
 
 def pairs_on(photo: Photo, build: Build) -> QuerySet[PointPair]:
@@ -86,7 +81,6 @@ def request_refinement(photo: Photo, build: Build, camera: str | None) -> Refine
 def refined(refinement: Refinement) -> dict[str, Any]:
     """A `Refinement.result`. For workers only."""
     from recognition.evaluation.snapping import Pair, PoseError, pose_from_pairs, snap
-    from recognition.matching.template import Templates
 
     photo, build = refinement.photo, refinement.build
     picture, model = photo.load(), load_build(str(build.archive))
@@ -97,12 +91,16 @@ def refined(refinement: Refinement) -> dict[str, Any]:
             rows = pairs_on(photo, build).values_list("frame__views__name", "in_frame", "in_photo")
             _check_enough(len(rows))
             rough = pose_from_pairs(model, list(map(Pair._make, rows)), picture.size)
-        camera, fit = snap(picture, Templates(model), rough)
+        camera, fit = snap(picture, model, rough)
     except PoseError as error:
         raise JobError(str(error)) from error
     except ValidationError as error:
         raise JobError(error.messages[0]) from error
     return {"cameras": [rough.to_json(), camera.to_json()], "fit": fit}
+
+
+def _at_length_one(camera: dict[str, Any], length: float) -> dict[str, Any]:
+    return Camera.from_json(camera).in_frame(np.eye(3), np.zeros(3), 1 / length).to_json()
 
 
 def _check_enough(pairs: int) -> None:

@@ -18,6 +18,7 @@ def perform_study(run: Run) -> None:
         raise JobError("The study has been deleted.")
     if obstacle := services.obstacle_to(study):
         raise JobError(obstacle)
+    run.take_turns_in(measurements.STAGE)
     work = _study_keypoints if study.kind == Kind.KEYPOINTS else _score
     try:
         with downloads_reported(run.report):

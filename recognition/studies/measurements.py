@@ -1,15 +1,15 @@
 """A study's measurements: from the cache where it has them, and else from the bench."""
 
 from collections.abc import Sequence
-from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from carsite.vision.box import Box
 from carsite.vision.camera import Camera
 from carsite.vision.images import Picture
-from carsite.vision.progress import Progress, reported
+from carsite.vision.progress import Progress
 from recognition import predictions
 from recognition.evaluation.methods import CAR, RECOGNITION
+from recognition.evaluation.parallel import in_parallel
 from recognition.models import Photo
 from recognition.studies import inputs, verifiers
 from recognition.studies.models import Case, Measurement, Study
@@ -21,25 +21,26 @@ if TYPE_CHECKING:
 
 Records = dict[str, dict[str, Any]]
 
+STAGE = "measuring photos"
+
 
 def measure(study: Study, wanted: Sequence[str], report: Progress) -> list[Records]:
     """Each case's records. They are stored photo by photo, so an interrupted study resumes."""
-    bench = cache(partial(_bench, study))  # a study that is all cached loads no network
-    measured = []
-    for case in reported("measuring photos", study.cases, report):
-        records = cached(study, case, wanted)
-        if len(records) < len(wanted):
-            fresh = bench().measure(
-                Photo.with_deleted.get(pk=case.photo).load(),
-                wanted,
-                records,
-                Box(*case.box) if case.box else None,
-                Camera.from_json(case.pose) if case.pose else None,
-            )
+    records = {case.photo: cached(study, case, wanted) for case in study.cases}
+    if lacking := [case for case in study.cases if len(records[case.photo]) < len(wanted)]:
+        bench = _bench(study)  # a study that is all cached loads no network and no build
+        photos = Photo.with_deleted.in_bulk(case.photo for case in lacking)
+
+        def measured(case: Case) -> tuple[Case, Records]:
+            box = Box(*case.box) if case.box else None
+            pose = Camera.from_json(case.pose) if case.pose else None
+            picture = photos[case.photo].load()
+            return case, bench.measure(picture, wanted, records[case.photo], box, pose)
+
+        for case, fresh in in_parallel(STAGE, measured, lacking, report):
             _store(study, case, fresh)
-            records |= fresh
-        measured.append(records)
-    return measured
+            records[case.photo] |= fresh
+    return list(records.values())
 
 
 def cached(study: Study, case: Case, wanted: Sequence[str]) -> Records:
@@ -74,4 +75,8 @@ def _bench(study: Study) -> "Bench":
     from recognition.evaluation.measuring import Bench  # torch stays out of the web process
 
     verifier = verifiers.verifier_of(study.trained_verifier, study.model_names)
-    return Bench(predictions.catalogue_of(inputs.builds_of(study)), verifier, load_frame)
+    serving = inputs.builds_of(study)
+    views = View.objects.filter(build__in=[each.build for each in serving]).defer("outline")
+    # Looked up here, as the bench's threads have no connection to the database.
+    frames = {(view.build_id, view.name): view.frame for view in views.select_related("frame")}
+    return Bench(predictions.catalogue_of(serving), verifier, lambda *key: frames[key].load())

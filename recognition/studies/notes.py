@@ -25,8 +25,8 @@ def notes_on(study: Study) -> list[str]:
     notes = {
         f"Models with fewer than {MIN_EXAMPLES} photos of their own, or of other cars, keep the "
         f"default verifier: {listed(few)}.": few,
-        f"Below chance: {listed(worse)}. Leaving a photo out tilts its fold against it, which "
-        "outweighs a weak score. More photos lessen that.": worse,
+        f"Below chance: {listed(worse)}. These scores tell so little that leaving a photo out "
+        "can turn the fit against it. More photos lessen that.": worse,
         f"The verifier was trained on {seen} of these {photos} photos, which flatters fused, "
         "appearance and curves. Its training has their held-out figures.": seen,
         f"Photos of models that take no part count as “other”: {listed(strangers)}.": strangers,

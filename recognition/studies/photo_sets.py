@@ -11,6 +11,7 @@ from natsort import natsorted
 from carsite.vision.images import ImageError
 from carsite.vision.progress import Progress, reported
 from recognition import services as photos
+from recognition import sets
 from recognition.matching.answers import OTHER
 from recognition.models import Photo
 from recognition.studies.models import Member, PhotoSet
@@ -27,10 +28,9 @@ def set_named(name: str) -> PhotoSet:
 
 
 def counted_sets() -> QuerySet[PhotoSet]:
+    """With each one's `size`, and how many `poses` its photos have."""
     kept = Q(members__photo__deleted_at=None)
-    return PhotoSet.objects.annotate(
-        photos=Count("members", filter=kept), poses=Count("members__photo__hand_pose", filter=kept)
-    ).order_by("name")
+    return sets.with_sizes().annotate(poses=Count("members__photo__hand_pose", filter=kept))
 
 
 def add_upload(path: str, data: bytes) -> None:
@@ -40,6 +40,15 @@ def add_upload(path: str, data: bytes) -> None:
         raise ValidationError(f"It is in no label's subfolder. {LAYOUT}")
     photo = _photo(parts[-1], data)
     _file(set_named(parts[0]), photo, parts[1:])
+
+
+def add_labelled(photo_set: PhotoSet, label: str, name: str, data: bytes) -> Photo:
+    """As if the file had come in a subfolder with that label."""
+    if not label:
+        raise ValidationError("Give a model's name, or “other”, as the label.")
+    photo = _photo(name, data)
+    _file(photo_set, photo, (label, name))
+    return photo
 
 
 def read_folder(folder: Path, report: Progress) -> tuple[PhotoSet, list[str]]:

@@ -28,7 +28,9 @@ MISSHAPEN = (
 
 
 def kept_poses() -> QuerySet[HandPose]:
-    return HandPose.objects.filter(photo__deleted_at=None).select_related("photo").order_by("photo")
+    return (
+        HandPose.objects.filter(photo__deleted_at=None).select_related("photo").order_by("photo_id")
+    )
 
 
 def set_pose(photo: Photo, camera: Any) -> None:
@@ -52,6 +54,10 @@ def checked_camera(camera: Any) -> dict[str, Any]:
 def dump_poses(poses: Iterable[tuple[Photo, dict[str, Any]]]) -> bytes:
     lines = ({"photo": p.name, "sha256": p.digest, "camera": camera} for p, camera in poses)
     return "".join(f"{json.dumps(line)}\n" for line in lines).encode()
+
+
+def export_poses() -> bytes:
+    return dump_poses((row.photo, row.camera) for row in kept_poses())
 
 
 def import_poses(stream: IO[bytes]) -> int:

@@ -1,5 +1,6 @@
 """What pages and commands do with studies."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -29,6 +30,10 @@ def evaluation_settings(
 ) -> dict[str, Any]:
     if not RECALL_RANGE[0] <= recall <= RECALL_RANGE[1]:
         raise ValidationError("Give a recall from {} to {}.".format(*RECALL_RANGE))
+    if unknown := sorted(set(methods or []) - set(METHODS)):
+        raise ValidationError(
+            f"There is no method “{unknown[0]}”. Choose from {', '.join(METHODS)}."
+        )
     chosen = [name for name in METHODS if not methods or name in methods]
     return {"methods": chosen, "hand_poses": hand_poses, "recall": recall}
 
@@ -56,8 +61,14 @@ def run_now(study: Study, report: Progress) -> Job:
     return job
 
 
+def jobs_of(studies: Iterable[Study]) -> dict[int, Job]:
+    """By the study's id."""
+    found = Job.objects.filter(handler=HANDLER, subject__in=[study.pk for study in studies])
+    return {job.subject: job for job in found}
+
+
 def job_of(study: Study) -> Job | None:
-    return Job.objects.filter(handler=HANDLER, subject=study.pk).first()
+    return jobs_of([study]).get(study.pk)
 
 
 def rerun(study: Study) -> Study:

@@ -91,7 +91,7 @@ def delete_set(request: HttpRequest, id: Id) -> Any:
 @router.get("/sets/{id}/photos", response=replies(Page[MemberOut]))
 def list_members(request: HttpRequest, id: Id, query: Query[Paging]) -> Any:
     members = get_object_or_404(PhotoSet, pk=id).members
-    return query.page(members.filter(photo__deleted_at=None).order_by("photo"))
+    return query.page(members.filter(photo__deleted_at=None).order_by("photo_id"))
 
 
 @router.post("/sets/{id}/photos", response=replies(MemberOut, 201))

@@ -1,69 +1,127 @@
-"""Exact nearest neighbours with Lowe's ratio test."""
+"""Lowe's ratio test on exact nearest neighbours."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, uint32
 from numba.extending import intrinsic
 
 from carsite.vision.arrays import Array
 from recognition.evaluation.keypoints.points import Features
 
 MAX_RATIO = 0.8  # of the nearest distance to the next, after Lowe
-BLOCK_ROWS = 1024  # of a photo's descriptors at a time, which keeps their distances in the cache
+MAIN_AXES = 30  # with two more columns, a quarter of the work on SIFT's 128 numbers
+BLOCK_ROWS = 256  # of a photo's descriptors at a time, which keeps their bounds in the cache
+RUN = 32  # bounds that are tested at once, into the bits of one word
+ROUNDING = 1e-4  # of a squared length; float32 products are good to a hundredth of that
+NO_MATCH = -1
+
+
+class Index:
+    """A frame's features, prepared for many photos."""
+
+    def __init__(self, frame: Features) -> None:
+        self._search: _Hamming | _Euclidean | None = None
+        if len(frame) >= 2:
+            self._search = (_Hamming if frame.binary else _Euclidean)(frame.descriptors)
+
+    def match(self, photo: Features) -> Array:
+        """(K, 2): each photo point that has one clearly nearest frame point, and that point."""
+        if not self._search or not len(photo):
+            return np.empty((0, 2), int)
+        nearest = self._search(photo.descriptors)
+        passed = np.flatnonzero(nearest != NO_MATCH)
+        return np.column_stack([passed, nearest[passed]])
 
 
 def match(photo: Features, frame: Features) -> Array:
-    """(K, 2): each photo point that has one clearly nearest frame point, and that point."""
-    if len(photo) == 0 or len(frame) < 2:
-        return np.empty((0, 2), int)
-    search = _hamming_neighbours if photo.binary else _euclidean_neighbours
-    nearest, (best, runner_up) = search(photo.descriptors, frame.descriptors)
-    passed = np.flatnonzero(best < MAX_RATIO * runner_up)
-    return np.column_stack([passed, nearest[passed]])
+    return Index(frame).match(photo)
 
 
-def _euclidean_neighbours(photo: Array, frame: Array) -> tuple[Array, Array]:
-    """For each photo descriptor, the nearest's index (N,) and the two least distances (2, N)."""
-    photo, frame = photo.astype(np.float32), frame.astype(np.float32)
-    photo_squares, frame_squares = (np.einsum("ij,ij->i", side, side) for side in (photo, frame))
-    # One product then gives |f|² - 2 f·p, which orders the frame's points as |f - p| does.
-    left = np.column_stack([-2 * photo, np.ones_like(photo_squares)])
-    right = np.column_stack([frame, frame_squares]).T
-    nearest, least = _two_least(block @ right for block in _blocks(left))
-    return nearest, np.sqrt(np.maximum(least + photo_squares, 0))
+class _Euclidean:
+    """Distances along the frame's main axes are lower bounds, which rule out most of its points."""
+
+    def __init__(self, frame: Array) -> None:
+        self._frame = frame.astype(np.float32)
+        self._mean = self._frame.mean(axis=0)
+        centred = (self._frame - self._mean).astype(float)
+        self._axes = np.linalg.eigh(centred.T @ centred)[1][:, -MAIN_AXES:].astype(np.float32)
+        # One product then gives |f|² - 2 f·p, which is a bound less |p|².
+        columns = np.column_stack(self._reduced(self._frame)).T
+        self._columns = np.pad(columns, ((0, 0), (0, -len(frame) % RUN)))
+        self._columns[-1, len(frame) :] = np.finfo(np.float32).max
+
+    def __call__(self, photo: Array) -> Array:
+        photo = photo.astype(np.float32)
+        reduced, squares = self._reduced(photo)
+        rows = np.column_stack([-2 * reduced, np.ones_like(squares)])
+        return _euclidean(photo, self._frame, rows, squares, self._columns)
+
+    def _reduced(self, descriptors: Array) -> tuple[Array, Array]:
+        """Coordinates on the main axes; and their squared lengths, a little short for safety."""
+        reduced = (descriptors - self._mean) @ self._axes
+        return reduced, np.einsum("ij,ij->i", reduced, reduced) * np.float32(1 - ROUNDING)
 
 
-def _hamming_neighbours(photo: Array, frame: Array) -> tuple[Array, Array]:
-    words = np.ascontiguousarray(frame.T)
-    return _two_least(_hamming(block, words) for block in _blocks(photo))
+@njit(cache=True, nogil=True)
+def _euclidean(photo: Array, frame: Array, rows: Array, squares: Array, columns: Array) -> Array:
+    nearest, ratio = np.full(len(photo), NO_MATCH), MAX_RATIO**2
+    for first in range(0, len(photo), BLOCK_ROWS):
+        for n, bounds in enumerate(rows[first : first + BLOCK_ROWS] @ columns, first):
+            # A point that is not clearly nearer than the runner-up cannot be the match.
+            at, best, second = _two_nearest(photo[n], frame, bounds, squares[n], ratio, np.inf)
+            if best < ratio * second:  # but it may veto it
+                at, best, second = _two_nearest(photo[n], frame, bounds, squares[n], 1, second)
+            if best < ratio * second:
+                nearest[n] = at
+    return nearest
 
 
-def _blocks(rows: Array) -> list[Array]:
-    return np.array_split(rows, len(rows) // BLOCK_ROWS + 1)
+@njit(cache=True, nogil=True)
+def _two_nearest(
+    point: Array, frame: Array, bounds: Array, square: float, share: float, ceiling: float
+) -> tuple[int, float, float]:
+    """An index and two squared distances, among points under that share of the runner-up's."""
+    at, best, second = NO_MATCH, ceiling, ceiling
+    limit = np.float32(share * second - square)
+    for run in range(0, len(bounds), RUN):
+        hopeful = _bits_below(bounds, run, limit)
+        while hopeful:
+            lowest = np.uint32(hopeful & -hopeful)
+            hopeful, n = np.uint32(hopeful ^ lowest), run + np.int64(_popcount(lowest - 1))
+            distance = _squared_distance(point, frame, n) if n < len(frame) else np.inf
+            if distance < second:
+                at, best, second = (n, distance, best) if distance < best else (at, best, distance)
+                limit = np.float32(share * second - square)
+    return at, best, second
 
 
-def _two_least(blocks: Iterable[Array]) -> tuple[Array, Array]:
-    """Along each row of a matrix that comes in blocks. Two passes are quicker than a partition."""
-    nearest, least = [], []
-    for block in blocks:
-        cells = np.arange(len(block)), block.argmin(axis=1)
-        best = block[cells]
-        block[cells] = np.maximum(block[:, 0], block[:, 1])  # no less than the runner-up
-        nearest.append(cells[1])
-        least.append([best, block.min(axis=1)])
-    return np.concatenate(nearest), np.concatenate(least, axis=1)
+@njit(cache=True, fastmath=True)
+def _squared_distance(point: Array, frame: Array, n: int) -> float:
+    total = np.float32(0)
+    for axis in range(len(point)):
+        total += (point[axis] - frame[n, axis]) ** 2
+    return float(total)
+
+
+class _Hamming:
+    def __init__(self, frame: Array) -> None:
+        self._words = np.ascontiguousarray(frame.T)
+
+    def __call__(self, photo: Array) -> Array:
+        return _hamming(photo, self._words)
 
 
 @njit(cache=True, nogil=True)
 def _hamming(codes: Array, words: Array) -> Array:
-    """(M, N) distances between codes (M, W) and words (W, N), where W is a multiple of four."""
-    block = np.zeros((len(codes), words.shape[1]), np.int16)
+    """For codes (M, W) and words (W, N), where W is a multiple of four."""
+    nearest, distances = np.full(len(codes), NO_MATCH), np.empty(words.shape[1], np.int32)
     for row in range(len(codes)):
+        distances[:] = 0
         for first in range(0, len(words), 4):
             a, b, c, d = codes[row, first : first + 4]
-            distances, four = block[row], words[first : first + 4]
+            four = words[first : first + 4]
             for n in range(len(distances)):
                 distances[n] += (
                     _popcount(four[0, n] ^ a)
@@ -71,7 +129,20 @@ def _hamming(codes: Array, words: Array) -> Array:
                     + _popcount(four[2, n] ^ c)
                     + _popcount(four[3, n] ^ d)
                 )
-    return block
+        nearest[row] = _clearly_least(distances)
+    return nearest
+
+
+@njit(cache=True, nogil=True)
+def _clearly_least(distances: Array) -> int:
+    """Two plain loops, which are vectorised, are quicker than one that keeps the two least."""
+    best, close = distances[0], np.int32(0)
+    for n in range(len(distances)):
+        best = min(best, distances[n])
+    limit = np.int32(best / MAX_RATIO)
+    for n in range(len(distances)):
+        close = np.int32(close + (distances[n] <= limit))
+    return int(distances.argmin()) if close == 1 else NO_MATCH
 
 
 @intrinsic
@@ -79,4 +150,23 @@ def _count_bits(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-_popcount: Any = _count_bits  # compiled callers pass the word alone
+@intrinsic
+def _compare_run(typing_context: Any, values: Any, first: Any, limit: Any) -> Any:
+    """A bit for each of RUN contiguous floats that is below a limit. A loop is not vectorised."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        array = context.make_array(values)(context, builder, given[0])
+        floats = ir.VectorType(ir.FloatType(), RUN)
+        place = builder.bitcast(builder.gep(array.data, [given[1]]), floats.as_pointer())
+        limits = floats(ir.Undefined)
+        for lane in range(RUN):
+            limits = builder.insert_element(limits, given[2], ir.IntType(32)(lane))
+        below = builder.fcmp_ordered("<", builder.load(place, align=4), limits)
+        return builder.bitcast(below, ir.IntType(RUN))
+
+    return uint32(values, first, limit), generate
+
+
+# Compiled callers pass no typing context.
+_popcount: Any = _count_bits
+_bits_below: Any = _compare_run

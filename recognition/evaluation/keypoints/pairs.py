@@ -18,9 +18,7 @@ PAIRS = (
     "BRISK/ORB",
     "AORB/AORB",
 )
-# Points a picture for SIFT, ASIFT and AORB. Matching takes time by the square of this number, so
-# the default is half of the paper's 4,500.
-DENSE_POINTS = 2250
+DENSE_POINTS = 4500  # a picture, for SIFT, ASIFT and AORB: the paper's ASIFT average
 MAX_DENSE_POINTS = 6000  # about all that ASIFT finds
 SURF_MISSING = (
     "SURF is an optional extra, because of its patent. "

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -12,11 +13,12 @@ from carsite.vision.box import Box
 from carsite.vision.images import Picture
 from carsite.vision.progress import Progress, reported, silent
 from recognition.evaluation.keypoints.features import detect, redescribe
-from recognition.evaluation.keypoints.matching import match
+from recognition.evaluation.keypoints.matching import Index
 from recognition.evaluation.keypoints.pairs import PAIRS, Settings, StudyError, detector_of
 from recognition.evaluation.keypoints.points import Features
 from recognition.evaluation.keypoints.scores import Json, score_study
 from recognition.evaluation.keypoints.specimens import Specimen, frame_specimen, photo_specimen
+from recognition.evaluation.parallel import in_parallel
 from reconstruction.geometry.model import CurveModel
 
 DEFAULT_SETTINGS = Settings()
@@ -96,24 +98,31 @@ def _run_pairs(
     detector, specimens = detector_of(pairs[0]), frames + photos
     detecting, results = dict[str, float](), {}
     with _timed(detecting, "detect"):
-        found = [
-            detect(s, detector, dense_points)
-            for s in reported(f"{detector} points", specimens, report)
-        ]
+        points_of = partial(detect, detector=detector, dense_points=dense_points)
+        found = list(in_parallel(f"{detector} points", points_of, specimens, report))
     for pair in pairs:
         seconds = dict(detecting)
         with _timed(seconds, "describe"):
-            work = reported(f"{pair} descriptors", list(zip(specimens, found, strict=True)), report)
-            features = [redescribe(specimen, detected, pair) for specimen, detected in work]
+            features = _describe(pair, specimens, found, report)
         index, queries = features[: len(frames)], features[len(frames) :]
         with _timed(seconds, "match"):
-            matches = [
-                [len(match(query, frame)) for frame in index]
-                for query in reported(f"{pair} matches", queries, report)
-            ]
+            by_frame = in_parallel(f"{pair} matches", partial(_matches, queries), index, report)
+            matches = np.transpose(list(by_frame)).tolist()
         counts = {"frame": _mean_count(index), "photo": _mean_count(queries)}
         results[pair] = {"keypoints": counts, "seconds": seconds, "matches": matches}
     return results
+
+
+def _describe(
+    pair: str, specimens: list[Specimen], found: list[Features], report: Progress
+) -> list[Features]:
+    work = list(zip(specimens, found, strict=True))
+    return list(in_parallel(f"{pair} descriptors", lambda it: redescribe(*it, pair), work, report))
+
+
+def _matches(photos: list[Features], frame: Features) -> list[int]:
+    index = Index(frame)
+    return [len(index.match(photo)) for photo in photos]
 
 
 def _mean_count(features: list[Features]) -> float:
@@ -122,7 +131,7 @@ def _mean_count(features: list[Features]) -> float:
 
 @contextmanager
 def _timed(seconds: dict[str, float], step: str) -> Iterator[None]:
-    """In processor time, which other work on the machine does not stretch."""
+    """In processor time on all threads, which other work on the machine does not stretch."""
     started = time.process_time()
     yield
     seconds[step] = time.process_time() - started

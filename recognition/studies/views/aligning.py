@@ -52,12 +52,14 @@ def next_photo(request: HttpRequest) -> HttpResponse:
 @curator_action
 def save(request: HttpRequest, pk: int) -> HttpResponse:
     photo = get_object_or_404(Photo, pk=pk)
+    had_one = HandPose.objects.filter(photo=photo).exists()
     try:
         poses.set_pose(photo, request.POST.get("camera", ""))
     except ValidationError as error:
         messages.error(request, error.messages[0])
         return _back(request, pk)
-    messages.success(request, f"Saved the pose of {photo.name}.")
+    undo = "" if had_one else reverse("studies:remove_pose", args=[pk], query=request.GET)
+    messages.success(request, f"Saved the pose of {photo.name}.", extra_tags=undo)
     return _onwards(request, pk) if "onwards" in request.POST else _back(request, pk)
 
 
@@ -141,9 +143,8 @@ def _pairs(photo: Photo, build: Build) -> list[object]:
 
 def _back(request: HttpRequest, pk: int) -> HttpResponse:
     asked = {"set": query_id(request, "set"), "model": as_id(request.POST.get("model", ""))}
-    return redirect(
-        reverse("studies:align", args=[pk], query={k: v for k, v in asked.items() if v})
-    )
+    query = {name: value for name, value in asked.items() if value}
+    return redirect(reverse("studies:align", args=[pk], query=query))
 
 
 def _onwards(request: HttpRequest, after: int) -> HttpResponse:

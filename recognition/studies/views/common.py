@@ -1,7 +1,6 @@
 """What the pages of studies share."""
 
 from dataclasses import dataclass
-from io import BytesIO
 from typing import Any, Self
 
 from django.http import FileResponse, Http404, HttpRequest
@@ -12,6 +11,7 @@ from recognition.evaluation.metrics import Outcome
 from recognition.evaluation.results import Results
 from recognition.studies.models import Kind, Study
 from recognition.studies.stored import results_of
+from reconstruction import files
 from reconstruction.web import query_id
 
 SCORED = (Kind.EVALUATION, Kind.TRAINING)
@@ -31,7 +31,7 @@ def item(sequence: Any, index: Any) -> Any:
 
 def download(study: Study | None, name: str, data: bytes) -> FileResponse:
     prefix = f"{study.kind}-{study.pk}-" if study else ""
-    return FileResponse(BytesIO(data), as_attachment=True, filename=prefix + name)
+    return files.download(data, prefix + name)
 
 
 @dataclass(frozen=True)

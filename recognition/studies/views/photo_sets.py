@@ -46,5 +46,4 @@ def import_poses(request: HttpRequest) -> HttpResponse:
 
 
 def export_poses(request: HttpRequest) -> FileResponse:
-    rows = ((row.photo, row.camera) for row in poses.kept_poses())
-    return download(None, "poses.jsonl", poses.dump_poses(rows))
+    return download(None, "poses.jsonl", poses.export_poses())

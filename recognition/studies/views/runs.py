@@ -20,12 +20,11 @@ from reconstruction.web import curator_action, page_of, query_id
 
 def study_list(request: HttpRequest) -> HttpResponse:
     page = page_of(request, Study.objects.all())
-    jobs = Job.objects.filter(handler=services.HANDLER, subject__in=[study.pk for study in page])
-    job_of = {job.subject: job for job in jobs}
+    jobs = services.jobs_of(page)
     context = {
         "page": page,
-        "rows": [(study, job_of.get(study.pk)) for study in page],
-        "waiting": any(job.is_active for job in jobs),
+        "rows": [(study, jobs.get(study.pk)) for study in page],
+        "waiting": any(job.is_active for job in jobs.values()),
         "active": verifiers.active_training(),
     }
     return render(request, "studies/list.html", context)
@@ -62,29 +61,34 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "jobs/_meter.html", {"work": job})
 
 
-def study_action(act: Callable[[Study], Study | str | None]) -> Callable[..., HttpResponse]:
-    """A view that goes where `act` says, or back to the study, with the reason if it failed."""
+def study_action(
+    act: Callable[[Study], Study | str | None], done: str
+) -> Callable[..., HttpResponse]:
+    """A view that goes where `act` says, or back to the study, and says how it went."""
 
     @curator_action
     @wraps(act)
     def view(request: HttpRequest, pk: int) -> HttpResponse:
         study = get_object_or_404(Study, pk=pk)
+        confirmation = done.format(str(study).lower())
         try:
-            return redirect(act(study) or study)
+            onwards = act(study)
         except ValidationError as error:
             messages.error(request, error.messages[0])
             return redirect(study)
+        messages.success(request, confirmation)
+        return redirect(onwards or study)
 
     return view
 
 
-rerun = study_action(services.rerun)
-repeat = study_action(services.repeat)
-activate = study_action(verifiers.activate)
-roll_back = study_action(verifiers.roll_back)
-
-
-@study_action
-def delete(study: Study) -> str:
+def _delete(study: Study) -> str:
     services.delete(study)
     return "studies:list"
+
+
+rerun = study_action(services.rerun, "Started {} again, on today's inputs.")
+repeat = study_action(services.repeat, "Started {} again, on the same inputs.")
+activate = study_action(verifiers.activate, "Recognition now uses the verifier of {}.")
+roll_back = study_action(verifiers.roll_back, "Rolled back the verifier of {}.")
+delete = study_action(_delete, "Deleted {}.")

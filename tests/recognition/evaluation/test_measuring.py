@@ -10,7 +10,8 @@ from carsite.vision.box import Box
 from carsite.vision.description import describe
 from carsite.vision.images import Picture
 from recognition.evaluation.measuring import Bench
-from recognition.evaluation.methods import ALIGNED, CAR, KEYPOINTS, PAPER, RECOGNITION
+from recognition.evaluation.methods import AFFINE, ALIGNED, CAR, KEYPOINTS, PAPER, RECOGNITION
+from recognition.evaluation.snapping import Pair, PoseError, pose_from_pairs, snap
 from recognition.matching.catalogue import Catalogue
 from recognition.matching.recognize import recognize
 from recognition.matching.verifier import default_verifier
@@ -65,7 +66,7 @@ def bench(photo):
 
 def test_from_one_rough_hand_pose_the_own_model_scores_best_by_every_measure(bench, photo):
     rough = orbit_camera(SIZE, 1015, 63)
-    records = bench.measure(photo, [CAR, ALIGNED, PAPER, KEYPOINTS], {}, BOX, rough)
+    records = bench.measure(photo, [CAR, ALIGNED, AFFINE, PAPER, KEYPOINTS], {}, BOX, rough)
 
     def scores(measurement, name):
         return [records[measurement]["models"][m]["scores"][name] for m in ("Own", "Rival")]
@@ -73,8 +74,8 @@ def test_from_one_rough_hand_pose_the_own_model_scores_best_by_every_measure(ben
     for measurement in (ALIGNED, PAPER):
         assert scores(measurement, "Dc")[0] < 2.5 < scores(measurement, "Dc")[1]
         assert np.less(*scores(measurement, "Dθ"))
-    assert scores(ALIGNED, "Dc")[0] < scores(ALIGNED, "affine Dc")[0], "flat curves lack depth"
-    assert np.less(*scores(ALIGNED, "affine Dc"))
+    assert scores(ALIGNED, "Dc")[0] < scores(AFFINE, "affine Dc")[0], "flat curves lack depth"
+    assert np.less(*scores(AFFINE, "affine Dc"))
     assert np.greater(*scores(KEYPOINTS, "matches"))
     assert records[CAR]["box"] == list(BOX)
 
@@ -82,8 +83,41 @@ def test_from_one_rough_hand_pose_the_own_model_scores_best_by_every_measure(ben
 @pytest.mark.parametrize("method", RECOGNITION)
 def test_an_evaluation_gives_what_recognition_gives(bench, photo, method):
     [answer] = recognize(photo, bench.catalogue, method, box=BOX)
-    record = bench.measure(photo, [method], {}, BOX)[method]
+    record = bench.measure(photo, [ALIGNED, method], {}, BOX)[method]
     assert record["label"] == answer.label
     assert {name: found["scores"]["probability"] for name, found in record["models"].items()} == {
         candidate.model: candidate.probability for candidate in answer.candidates
     }
+
+
+def miss_px(camera):
+    points = np.concatenate(wires(0))
+    return np.linalg.norm(camera.project(points) - CAMERA.project(points), axis=1).mean()
+
+
+def test_a_rough_pose_snaps_onto_the_edges(bench, photo):
+    model = bench.catalogue.entries[0].load()
+    rough = orbit_camera(SIZE, 1050, 66)
+    rough = replace(rough, t=rough.t + np.array([0.04, -0.03, 0]))
+    camera, fit = snap(photo, model, rough)
+    assert miss_px(camera) < 1 < 15 < miss_px(rough)
+    assert fit > 0.3
+    with pytest.raises(PoseError, match="off the photo"):
+        snap(photo, model, replace(rough, t=rough.t + np.array([9, 0, 0])))
+
+
+def test_point_pairs_give_the_pose_whatever_the_builds_length(bench):
+    model = bench.catalogue.entries[0].load()
+    view, ends = model.views[1], [wire[0] for wire in wires(0)[:6]]
+    pairs = [Pair(view.name, view.camera.project(end), CAMERA.project(end)) for end in ends]
+    in_metres = replace(
+        view,
+        camera=view.camera.in_frame(np.eye(3), np.zeros(3), 4.5),
+        curves=replace(view.curves, points=4.5 * view.curves.points),
+    )
+    for each in (model, replace(model, views=(in_metres,), length=4.5)):
+        assert miss_px(pose_from_pairs(each, pairs, SIZE)) < 5
+    with pytest.raises(PoseError, match="Pair 7 is not on the car"):
+        pose_from_pairs(model, [*pairs, Pair(view.name, (2, 2), (2, 2))], SIZE)
+    with pytest.raises(PoseError, match="too close together"):
+        pose_from_pairs(model, pairs[:1] * 3, SIZE)

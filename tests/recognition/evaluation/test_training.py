@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -29,7 +29,7 @@ def reference(features, positive, strength):
     return make_pipeline(StandardScaler(), regression).fit(features, positive)
 
 
-def test_a_held_out_score_is_scikit_learns_without_that_photo():
+def test_a_held_out_score_is_scikit_learns_without_that_photo_at_even_odds():
     scores, truth, groups = photos()
     features, positive = np.column_stack([s[:, 0] for s in scores.values()]), truth == 0
     _, trains = loocv.folds_of(groups)
@@ -38,7 +38,8 @@ def test_a_held_out_score_is_scikit_learns_without_that_photo():
     for photo in (0, 30, 70):
         strength = loocv.LAMBDAS[folds.losses[photo].argmin()]
         fitted = reference(features[trains[photo]], positive[trains[photo]], strength)
-        expected = fitted.predict_proba(features[[photo]])[0, 1]
+        shift = logit(1 / (len(MODELS) + 1)) - logit(positive[trains[photo]].mean())
+        expected = expit(fitted.decision_function(features[[photo]])[0] + shift)
         assert outcome.probability[photo, 0] == pytest.approx(expected, abs=1e-5)
 
 
@@ -72,6 +73,19 @@ def test_changing_a_label_leaves_that_photos_score_and_threshold_unchanged(how, 
         after = held_out(how, np.where(groups == photo, label, truth), groups)
         assert_allclose(after.probability[photo], before.probability[photo], rtol=1e-9)
         assert_allclose(after.recall_needed[photo], before.recall_needed[photo])
+
+
+def test_a_score_that_tells_nothing_ranks_at_chance_and_not_below():
+    _, truth, groups = photos()
+    outcome, _ = cross_validate({"constant": np.ones((len(truth), 3))}, truth, groups, 0.95)
+    assert_allclose(outcome.probability, 1 / 4, atol=1e-3)
+
+
+def test_a_weak_scores_threshold_still_keeps_about_the_recall_asked_for():
+    truth = np.repeat([0, 1], [40, 160])
+    weak = np.random.default_rng(1).normal(size=(200, 1)) + 0.3 * (truth == 0)[:, None]
+    outcome, _ = cross_validate({"weak": weak}, truth, np.arange(200), 0.5)
+    assert np.mean(outcome.own_answers[:40] == 0) == pytest.approx(0.5, abs=0.1)
 
 
 def test_other_photos_do_learn_from_a_changed_label():

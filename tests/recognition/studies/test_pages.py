@@ -118,10 +118,10 @@ def test_a_training_names_the_models_with_too_few_photos(viewer, folder, studied
     assert "keep the default verifier: Kia K9." in page
 
 
-def test_a_study_explains_figures_below_chance(viewer, bench, studied, monkeypatch):
-    laid, random = bench._laid, np.random.default_rng(0)
-    monkeypatch.setattr(bench, "_laid", lambda build, fit: laid(build, random.random()))
+def test_a_study_explains_figures_below_chance(viewer, studied):
     study = studied("evaluate", "--method", "chamfer_2d")
+    assert "Below chance" not in viewer.get(study.get_absolute_url()).text
+    summary_of(study)[0]["mean_ap"] = 0.2  # each model has a quarter of the photos
     assert "Below chance: chamfer_2d." in viewer.get(study.get_absolute_url()).text
 
 
