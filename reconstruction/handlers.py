@@ -40,7 +40,7 @@ def unpack_upload(run: Run) -> None:
     except SequenceError as error:
         raise JobError(str(error)) from error
     with run.commit():
-        for sequence in intake.to_build:
+        for sequence in [] if upload.preview else intake.to_build:
             services.request_build(sequence)
         Upload.objects.filter(pk=upload.pk).update(sequence=intake.sequences[0])
     uploads.discard_parts(upload)

@@ -44,7 +44,7 @@ def take_in(
     car_model = services.model_named(name)
     services.set_real_size(car_model, size)
     sequence = services.add_sequence(car_model, path.name if path.is_file() else name, sources)
-    _replace_given_masks(sequence, masks)
+    _replace_given_masks(sequence, sources, masks)
     if masks_dir and (missing := masks.count(None)):
         warning = (
             f"{masks_dir / name} has no mask for {missing} of the {len(masks)} frames, "
@@ -66,9 +66,11 @@ def _given_mask(folder: Path, frame: SourceFile) -> bytes | None:
     return data
 
 
-def _replace_given_masks(sequence: Sequence, masks: list[bytes | None]) -> None:
+def _replace_given_masks(
+    sequence: Sequence, sources: list[SourceFile], masks: list[bytes | None]
+) -> None:
     """The same input gives the same build, whatever came before. Corrections stay."""
     services.remove_masks(Mask.objects.filter(frame__sequence=sequence, corrected=False))
-    for frame, data in zip(sequence.frames.all(), masks, strict=False):
+    for frame, data in zip(services.stored_frames(sequence, sources), masks, strict=False):
         if data is not None:
             services.add_mask(frame, data, corrected=False)

@@ -14,13 +14,15 @@ class ModelCard:
     model: CarModel
     sequences: list[Sequence]
 
-    @classmethod
-    def of(cls, model: CarModel) -> "ModelCard":
-        return cls(model, list(model.sequences.all()))
-
     @property
     def build(self) -> Build | None:
         return next((sequence.build for sequence in self.sequences if sequence.build), None)
+
+    @property
+    def weakest_build(self) -> Build | None:
+        """Of those that serve: one with warnings, or else the one with the largest residual."""
+        builds = [sequence.build for sequence in self.sequences if sequence.build]
+        return max(builds, key=lambda each: (bool(each.warnings), each.tangency_px), default=None)
 
     @property
     def job(self) -> Job | None:
@@ -35,16 +37,14 @@ class FrameCard:
     view: View | None  # none if the build left the frame out
 
 
-def models_with_sequences(words: list[str] | None = None) -> QuerySet[CarModel]:
+def models_with_sequences() -> QuerySet[CarModel]:
     sequences = Sequence.objects.select_related("build", "job")
-    models = CarModel.objects.prefetch_related(Prefetch("sequences", sequences))
-    for word in words or []:
-        models = models.filter(
-            Q(key__contains=names.name_key(word))
-            | Q(make__icontains=word)
-            | Q(body_style__icontains=word)
-        )
-    return models
+    return CarModel.objects.prefetch_related(Prefetch("sequences", sequences))
+
+
+def mentioning(word: str) -> Q:
+    in_name = Q(key__contains=names.name_key(word))
+    return in_name | Q(make__icontains=word) | Q(body_style__icontains=word)
 
 
 def frame_cards(sequence: Sequence, build: Build | None) -> list[FrameCard]:

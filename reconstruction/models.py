@@ -60,6 +60,7 @@ class CarModel(Deletable, Measured):
     first_year = models.PositiveSmallIntegerField(null=True, blank=True, validators=YEARS)
     last_year = models.PositiveSmallIntegerField(null=True, blank=True, validators=YEARS)
     body_style = models.CharField(max_length=20, blank=True, choices=BODY_STYLES)
+    archived_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     class Meta:
         ordering = ["key"]
@@ -167,8 +168,13 @@ class BuildQuerySet(models.QuerySet["Build"]):
     def kept(self) -> "BuildQuerySet":
         return self.filter(sequence__deleted_at=None, sequence__car_model__deleted_at=None)
 
-    def serving(self) -> "BuildQuerySet":
+    def current(self) -> "BuildQuerySet":
+        """The last good build of each sequence."""
         return self.kept().filter(serves__isnull=False)
+
+    def serving(self) -> "BuildQuerySet":
+        """Those that recognition uses."""
+        return self.current().filter(sequence__car_model__archived_at=None)
 
 
 class Build(models.Model):
@@ -241,7 +247,8 @@ class Upload(Measured):
     """Files on their way from a browser. Its job unpacks them into `sequence`."""
 
     name = models.CharField(max_length=names.MAX_NAME_LENGTH, validators=[names.check_name])
-    token = models.UUIDField(default=uuid4, editable=False)
+    preview = models.BooleanField(default=False)  # the build waits until the frames are arranged
+    token = models.UUIDField(default=uuid4, editable=False, unique=True)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, editable=False, related_name="+")
     sequence = models.ForeignKey(Sequence, models.CASCADE, null=True, editable=False)
@@ -259,6 +266,13 @@ class Upload(Measured):
         job = (self.sequence and self.sequence.job) or self.job
         assert job is not None
         return job
+
+    @property
+    def awaits_arranging(self) -> bool:
+        """Whether its frames are unpacked, and no build has been asked for since."""
+        if not (self.preview and self.sequence and self.job_id):
+            return False
+        return (self.sequence.job_id or 0) < self.job_id
 
 
 class UploadPart(models.Model):

@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from datetime import datetime
 from operator import attrgetter
 from uuid import uuid4
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from carsite.jobs import services as jobs
-from carsite.jobs.models import Job, JobQuerySet
+from carsite.jobs.models import Job, JobQuerySet, State
 from carsite.vision.progress import Progress
 from reconstruction import files, names
 from reconstruction.geometry.model import RealSize
 from reconstruction.geometry.sources import SourceFile
-from reconstruction.masks import check_mask
 from reconstruction.models import CarModel, Frame, Mask, Sequence
 from reconstruction.pictures import storable_name
 
 BUILD_HANDLER = "reconstruction.handlers.build_sequence"
+CONFLICT = "conflict"  # the code of a ValidationError that another curator's change caused
 
 
 def find_model(name: str) -> CarModel | None:
@@ -43,30 +44,52 @@ def set_real_size(car_model: CarModel, size: RealSize) -> None:
 
 def add_sequence(car_model: CarModel, name: str, sources: list[SourceFile]) -> Sequence:
     """Store frames in turn order. If the model has them already, they take these names."""
-    frames = [
-        Frame(name=storable_name(source.name), digest=files.digest_of(source.data), position=place)
-        for place, source in enumerate(sources)
-    ]
+    frames = _unsaved_frames(sources)
     digest = files.digest_of("".join(sorted(frame.digest for frame in frames)).encode())
     if known := car_model.sequences.filter(digest=digest).first():
         _rename_frames(known, frames)
         return known
     sequence = Sequence(car_model=car_model, name=storable_name(name), digest=digest)
-    for frame, source in zip(frames, sources, strict=True):
-        frame.sequence = sequence
-        frame.file = files.write(f"{sequence.folder}/frames/{frame.position}", source.data)
-    with transaction.atomic():
-        sequence.save()
-        Frame.objects.bulk_create(frames)
+    try:
+        for frame, source in zip(frames, sources, strict=True):
+            frame.sequence = sequence
+            frame.file = files.write(f"{sequence.folder}/frames/{frame.position}", source.data)
+        with transaction.atomic():
+            sequence.save()
+            Frame.objects.bulk_create(frames)
+    except BaseException:
+        files.delete_folder(sequence.folder)  # no row names these files, so no purge would
+        raise
     return sequence
 
 
-def _rename_frames(sequence: Sequence, arrivals: list[Frame]) -> None:
-    by_content = attrgetter("digest", "position")
+def stored_frames(sequence: Sequence, sources: list[SourceFile]) -> list[Frame]:
+    """The frame that holds each of the sequence's sources, however they have been arranged."""
+    return _frames_holding(sequence, _unsaved_frames(sources))
+
+
+def _unsaved_frames(sources: list[SourceFile]) -> list[Frame]:
+    return [
+        Frame(name=storable_name(source.name), digest=files.digest_of(source.data), position=place)
+        for place, source in enumerate(sources)
+    ]
+
+
+def _frames_holding(sequence: Sequence, arrivals: list[Frame]) -> list[Frame]:
+    by_content = attrgetter("digest", "name")
     stored = sorted(sequence.frames.all(), key=by_content)
-    for frame, arrival in zip(stored, sorted(arrivals, key=by_content), strict=True):
-        frame.name, frame.position = arrival.name, arrival.position
-    Frame.objects.bulk_update(stored, ["name", "position"])
+    pairs = zip(sorted(arrivals, key=by_content), stored, strict=True)
+    by_position = {arrival.position: frame for arrival, frame in pairs}
+    return [by_position[arrival.position] for arrival in arrivals]
+
+
+def _rename_frames(sequence: Sequence, arrivals: list[Frame]) -> None:
+    """New names bring their own order. Under the same names, a curator's order stands."""
+    pairs = list(zip(_frames_holding(sequence, arrivals), arrivals, strict=True))
+    if any(frame.name != arrival.name for frame, arrival in pairs):
+        for frame, arrival in pairs:
+            frame.name, frame.position = arrival.name, arrival.position
+        Frame.objects.bulk_update([frame for frame, _ in pairs], ["name", "position"])
 
 
 def add_mask(frame: Frame, data: bytes, *, corrected: bool) -> None:
@@ -104,18 +127,6 @@ def _job_labels(sequence: Sequence) -> dict[str, str]:
     return {"title": f"Build {sequence.car_model}", "url": sequence.get_absolute_url()}
 
 
-def correct_mask(frame: Frame, data: bytes) -> None:
-    check_mask(data, frame.load().size)
-    add_mask(frame, data, corrected=True)
-    request_build(frame.sequence)
-
-
-def undo_mask(frame: Frame) -> None:
-    if mask := frame.mask:
-        remove_masks([mask])
-        request_build(frame.sequence)
-
-
 @transaction.atomic
 def set_excluded(frame: Frame, excluded: bool) -> None:
     Frame.objects.filter(pk=frame.pk).update(excluded=excluded)
@@ -137,22 +148,36 @@ def save_details(car_model: CarModel, changed: list[str]) -> None:
             request_build(sequence)
 
 
+def set_archived(car_model: CarModel, archived: bool) -> None:
+    """An archived model keeps all that it has, and takes no part in recognition."""
+    car_model.archived_at = timezone.now() if archived else None
+    car_model.save(update_fields=["archived_at"])
+
+
 @transaction.atomic
 def delete_model(car_model: CarModel) -> None:
-    jobs.cancel_all(build_jobs(car_model.sequences.all()))
     CarModel.objects.filter(pk=car_model.pk).update(deleted_at=timezone.now())
+    jobs.cancel_all(build_jobs(car_model.sequences.all()))
 
 
 @transaction.atomic
 def delete_sequence(sequence: Sequence) -> None:
-    jobs.cancel_all(build_jobs([sequence]))
     Sequence.objects.filter(pk=sequence.pk).update(deleted_at=timezone.now())
+    jobs.cancel_all(build_jobs([sequence]))
+
+
+def resume_builds(sequences: QuerySet[Sequence], deleted_at: datetime) -> None:
+    """Queue again the builds that a deletion cut short."""
+    for sequence in sequences.filter(job__state=State.CANCELLED, job__finished_at__gte=deleted_at):
+        request_build(sequence)
 
 
 def purge_deleted() -> None:
     """Remove deleted models and sequences for good, with their files."""
     deleted = Q(deleted_at__isnull=False)
     for sequence in Sequence.with_deleted.filter(deleted | Q(car_model__deleted_at__isnull=False)):
+        folders = [sequence.folder, *(upload.folder for upload in sequence.upload_set.all())]
         sequence.delete()
-        files.delete_folder(sequence.folder)
+        for folder in folders:
+            files.delete_folder(folder)
     CarModel.with_deleted.filter(deleted).delete()

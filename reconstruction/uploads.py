@@ -6,18 +6,18 @@ from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from carsite.jobs import services as jobs
-from carsite.jobs.models import ACTIVE
+from carsite.jobs.models import ACTIVE, Job
 from reconstruction import files
 from reconstruction.geometry.sources import is_picture_name
 from reconstruction.intake import Intake, take_in
@@ -33,9 +33,13 @@ def committed() -> QuerySet[Upload]:
     return kept.exclude(job=None).select_related(*related)
 
 
-def start(fields: dict[str, Any]) -> Upload:
+def start(fields: dict[str, Any], token: UUID | None = None) -> Upload:
+    """Under a known token, this takes an upload up again with the parts that it has."""
     forget_old_uploads()
-    return Upload.objects.create(**fields)
+    upload, _ = Upload.objects.get_or_create(token=token or uuid4(), defaults=fields)
+    Upload.objects.filter(pk=upload.pk, job=None).update(**fields, created_at=timezone.now())
+    upload.refresh_from_db()
+    return upload
 
 
 def receive(fields: dict[str, Any], parts: "Collection[UploadedFile[bytes]]") -> Upload:
@@ -56,8 +60,11 @@ def forget_old_uploads() -> None:
 
 
 def forget(upload: Upload) -> None:
+    """Free what has arrived. A sequence that was made of it stays."""
+    jobs.cancel_all(Job.objects.filter(pk=upload.job_id or 0))
     discard_parts(upload)
     upload.delete()
+    files.delete_folder(upload.folder)  # of a part that was stored meanwhile
 
 
 def add_part(upload: Upload, file: "UploadedFile[bytes]") -> None:
@@ -67,7 +74,11 @@ def add_part(upload: Upload, file: "UploadedFile[bytes]") -> None:
     if upload.parts.count() >= MAX_PARTS:
         raise ValidationError(f"An upload can hold {MAX_PARTS} files. Use fewer frames.")
     stored = default_storage.save(f"{upload.folder}/{uuid4().hex}", file)
-    upload.parts.update_or_create(name=file.name, defaults={"file": stored})
+    try:
+        upload.parts.update_or_create(name=file.name, defaults={"file": stored})
+    except IntegrityError as error:
+        files.delete_folder(upload.folder)
+        raise ValidationError("This upload was cancelled. Start a new one.") from error
 
 
 @transaction.atomic

@@ -1,17 +1,14 @@
 from django.urls import path
 
-from reconstruction.views import catalogue, frames, uploads
+from reconstruction.views import arranging, catalogue, frames, uploads
 
 app_name = "reconstruction"
 urlpatterns = [
-    path("models/", catalogue.model_list, name="models"),
     path("models/add/", uploads.add_page, name="add"),
     path("models/<int:pk>/", catalogue.model_page, name="model"),
-    path("models/<int:pk>/card/", catalogue.model_card, name="card"),
-    path("models/<int:pk>/edit/", catalogue.edit_model, name="edit"),
-    path("models/<int:pk>/delete/", catalogue.delete_model, name="delete"),
     path("sequences/<int:pk>/status/", catalogue.sequence_status, name="status"),
     path("sequences/<int:pk>/rebuild/", catalogue.rebuild, name="rebuild"),
+    path("sequences/<int:pk>/arrange/", arranging.arrange, name="arrange"),
     path("sequences/<int:pk>/flip/", catalogue.flip_front, name="flip"),
     path("sequences/<int:pk>/delete/", catalogue.delete_sequence, name="delete_sequence"),
     path("builds/<int:pk>/scene.bin", catalogue.scene, name="scene"),
@@ -27,5 +24,6 @@ urlpatterns = [
     path("uploads/<int:pk>/", uploads.status, name="upload"),
     path("uploads/<int:pk>/files/", uploads.add_part, name="add_part"),
     path("uploads/<int:pk>/commit/", uploads.commit, name="commit"),
+    path("uploads/<int:pk>/discard/", uploads.discard, name="discard"),
     path("capture/", catalogue.capture_guide, name="capture"),
 ]

@@ -10,6 +10,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from carsite.accounts.roles import View, curator_required
@@ -57,6 +58,11 @@ def sent_picture(request: HttpRequest) -> tuple[str, bytes]:
     file = sent_file(request)
     check_file_size(file.size or 0)
     return str(file.name), file.read()
+
+
+def restore_url(kind: str, pk: int) -> str:
+    """What the Undo button of a deletion posts to."""
+    return reverse("dashboard:restore", args=[kind, pk])
 
 
 def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":

@@ -1,4 +1,4 @@
-"""The list of models, and each model's page."""
+"""A model's page, with its sequences and builds."""
 
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
@@ -7,32 +7,16 @@ from django.template.loader import get_template
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
-from carsite.accounts.roles import curator_required
 from reconstruction import exports, files, services
-from reconstruction.forms import DetailsForm
-from reconstruction.listing import ModelCard, frame_cards, models_with_sequences
-from reconstruction.models import Build, CarModel, Sequence
-from reconstruction.web import curator_action, page_of, query_id, search_words
-
-ORDERS = {"name": "key", "newest": "-pk"}
-
-
-def model_list(request: HttpRequest) -> HttpResponse:
-    order = ORDERS.get(request.GET.get("order", ""), "key")
-    page = page_of(request, models_with_sequences(search_words(request)).order_by(order))
-    context = {"page": page, "cards": [ModelCard.of(model) for model in page]}
-    return render(request, "reconstruction/models.html", context)
-
-
-def model_card(request: HttpRequest, pk: int) -> HttpResponse:
-    model = models_with_sequences().filter(pk=pk).first()
-    if model is None:
-        return HttpResponse()  # the card of a deleted model leaves the page
-    return render(request, "reconstruction/_card.html", {"card": ModelCard.of(model)})
+from reconstruction.listing import frame_cards, models_with_sequences
+from reconstruction.models import Build, Sequence
+from reconstruction.web import curator_action, query_id, restore_url
 
 
 def model_page(request: HttpRequest, pk: int) -> HttpResponse:
-    model = get_object_or_404(models_with_sequences(), pk=pk)
+    model = models_with_sequences().filter(pk=pk).first()
+    if model is None:  # a job's link leads on to the model that its sequence was merged into
+        return redirect(kept_sequence(query_id(request, "sequence") or 0))
     sequences, wanted = list(model.sequences.all()), query_id(request, "sequence")
     sequence = max(sequences, key=lambda s: (s.pk == wanted, bool(s.build)), default=None)
     builds = list(sequence.builds.all()) if sequence else []
@@ -46,24 +30,6 @@ def model_page(request: HttpRequest, pk: int) -> HttpResponse:
         "frames": frame_cards(sequence, build) if sequence else [],
     }
     return render(request, "reconstruction/model.html", context)
-
-
-@curator_required
-def edit_model(request: HttpRequest, pk: int) -> HttpResponse:
-    model = get_object_or_404(CarModel, pk=pk)
-    context = {"name": model.name, "form": (form := DetailsForm(request.POST or None, model))}
-    if not form.is_valid():
-        return render(request, "reconstruction/edit.html", context)
-    services.save_details(model, form.changed_data)
-    return redirect(model)
-
-
-@curator_action
-def delete_model(request: HttpRequest, pk: int) -> HttpResponse:
-    model = get_object_or_404(CarModel, pk=pk)
-    services.delete_model(model)
-    messages.success(request, f"Deleted {model}. You can restore it from the bin.")
-    return redirect("reconstruction:models")
 
 
 def kept_sequence(pk: int) -> Sequence:
@@ -81,19 +47,23 @@ def sequence_status(request: HttpRequest, pk: int) -> HttpResponse:
 @curator_action
 def rebuild(request: HttpRequest, pk: int) -> HttpResponse:
     services.request_build(sequence := kept_sequence(pk))
+    messages.success(request, f"Queued a build of {sequence.car_model}.")
     return redirect(sequence)
 
 
 @curator_action
 def flip_front(request: HttpRequest, pk: int) -> HttpResponse:
-    services.set_flip_front(sequence := kept_sequence(pk), "flipped" in request.POST)
+    services.set_flip_front(sequence := kept_sequence(pk), flipped := "flipped" in request.POST)
+    deed = "Flipped the front" if flipped else "Undid the flip"
+    messages.success(request, f"{deed} of {sequence.car_model}.")
     return redirect(sequence)
 
 
 @curator_action
 def delete_sequence(request: HttpRequest, pk: int) -> HttpResponse:
     services.delete_sequence(sequence := kept_sequence(pk))
-    messages.success(request, "Deleted the sequence. You can restore it from the bin.")
+    said = f"Moved a sequence of {sequence.car_model} to the bin."
+    messages.success(request, said, extra_tags=restore_url("sequence", pk))
     return redirect(sequence.car_model)
 
 

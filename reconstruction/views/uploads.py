@@ -1,5 +1,6 @@
 """Adding a model from the browser. static/js/sequences.js calls these in turn."""
 
+from django import forms
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -9,6 +10,8 @@ from reconstruction import uploads
 from reconstruction.forms import UploadForm
 from reconstruction.models import CarModel, Upload
 from reconstruction.web import PAGE_SIZE, cleaned, curator_action, refusing_in_text, sent_file
+
+STEPS = ("add_part", "commit", "discard")
 
 
 @curator_required
@@ -23,11 +26,12 @@ def add_page(request: HttpRequest) -> HttpResponse:
 @curator_action
 @refusing_in_text
 def start(request: HttpRequest) -> HttpResponse:
-    upload = uploads.start(cleaned(UploadForm(request.POST)))
-    steps = ("add_part", "commit")
-    return JsonResponse(
-        {step: reverse(f"reconstruction:{step}", args=[upload.pk]) for step in steps}
-    )
+    """Says what has arrived already, so that a reloaded page sends only the rest."""
+    token = forms.UUIDField(required=False).clean(request.POST.get("token"))
+    upload = uploads.start(cleaned(UploadForm(request.POST)), token)
+    steps = {step: reverse(f"reconstruction:{step}", args=[upload.pk]) for step in STEPS}
+    arrived = list(upload.parts.values_list("name", flat=True))
+    return JsonResponse(steps | {"arrived": arrived, "complete": upload.job_id is not None})
 
 
 @curator_action
@@ -42,6 +46,13 @@ def add_part(request: HttpRequest, pk: int) -> HttpResponse:
 def commit(request: HttpRequest, pk: int) -> HttpResponse:
     uploads.commit(get_object_or_404(Upload, pk=pk))
     return status(request, pk)
+
+
+@curator_action
+def discard(request: HttpRequest, pk: int) -> HttpResponse:
+    if upload := Upload.objects.filter(pk=pk).first():
+        uploads.forget(upload)
+    return HttpResponse()  # which takes its row off the page
 
 
 @curator_required

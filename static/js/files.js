@@ -6,6 +6,7 @@ const PICTURE = /\.(jpe?g?|jfif|mpo|png|webp|avif|hei[cf]|hif|tiff?|bmp|gif)$/i;
 const JUNK = /(^|\/)(\.|__MACOSX\/|@eaDir\/|Thumbs\.db$|desktop\.ini$)/i;
 
 export const isPicture = ({ path }) => PICTURE.test(path);
+export const isZip = ({ path }) => /\.zip$/i.test(path);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Call `take` with a list of {file, path} whenever files are dropped on the page or chosen. */
@@ -49,66 +50,94 @@ async function filesIn(entry) {
   }
 }
 
-/** The server said no, and would say so again. */
+/** The server said no to this file, and would say so again. */
 export class Refusal extends Error {}
 
+/** No file would get through at present. */
+class Outage extends Error {}
+
 /** POST the fields and return the reply's text. `onProgress` gets the share that has been sent. */
-export async function post(url, fields = {}, onProgress = () => {}) {
+export async function post(url, fields = {}, onProgress = () => {}, signal = undefined) {
   for (const delay of RETRY_DELAYS_MS) {
     try {
-      return await postOnce(url, fields, onProgress);
+      return await postOnce(url, fields, onProgress, signal);
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof Refusal || error.lasting || signal?.aborted) throw error;
+      await checkReadable(fields.file);
       await new Promise((resolve) => setTimeout(resolve, delay));
     }
   }
-  return postOnce(url, fields, onProgress);
+  return postOnce(url, fields, onProgress, signal);
 }
 
-function postOnce(url, fields, onProgress) {
+/** A request fails in the same way for a file that is gone as for a server that is. */
+async function checkReadable(file) {
+  await file?.slice(0, 1).arrayBuffer().catch(() => {
+    throw new Refusal("The file has been moved or changed since it was chosen. Choose it again.");
+  });
+}
+
+function postOnce(url, fields, onProgress, signal) {
+  signal?.throwIfAborted();
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.append(name, value);
+  const request = new XMLHttpRequest(); // fetch does not report an upload's progress
+  const abort = () => request.abort();
+  signal?.addEventListener("abort", abort);
   return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest(); // fetch does not report an upload's progress
     request.open("POST", url);
     request.setRequestHeader("X-CSRFToken", document.querySelector("[name=csrfmiddlewaretoken]").value);
     request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
-    request.onerror = () => reject(new Error("The server did not answer."));
+    request.onerror = request.onabort = () => reject(new Outage("The server did not answer."));
     request.onload = () => {
       const error = failureOf(request, url);
       return error ? reject(error) : resolve(request.responseText);
     };
     request.send(body);
-  });
+  }).finally(() => signal?.removeEventListener("abort", abort));
 }
 
 function failureOf({ status, responseText, responseURL }, url) {
-  if (status === 403 || new URL(responseURL).pathname !== url) return new Refusal("Sign in again as a curator.");
+  const lasting = (reason) => Object.assign(new Outage(reason), { lasting: true });
+  if (status === 403 || new URL(responseURL).pathname !== url) return lasting("Reload the page, and sign in as a curator.");
+  if (status === 507) return lasting(responseText);
   if (status === 400) return new Refusal(responseText);
+  if (status === 404) return lasting("The server no longer has this upload.");
   if (status === 413) return new Refusal("The file is larger than the server takes.");
-  return status < 300 ? null : new Error(`The server failed with status ${status}.`);
+  if (status < 300) return null;
+  return new (status === 500 ? Error : Outage)(`The server failed with status ${status}.`);
 }
 
-/** Send each file with `send(file, onProgress)`. Returns those that failed, each with its `error`. */
-export async function sendAll(items, send, bar, status) {
-  const [waiting, failed, bytesSent] = [[...items], [], new Map()];
-  let finished = 0;
-  const count = () => (status.value = `Sent ${finished - failed.length} of ${counted(items.length, "file")}`);
-  const advance = (file, share) => {
-    bar.value += share * file.size - (bytesSent.get(file) ?? 0);
-    bytesSent.set(file, share * file.size);
-  };
+/**
+ * Send each file with `send(file, onProgress, item)`. Returns the items that failed, each with its
+ * `error`. An outage fails all that are left at once. Leaving the page warns, unless `resumable`.
+ */
+export async function sendAll(items, send, bar, status, { signal, resumable } = {}) {
+  const [waiting, failed] = [[...items], []];
+  let sent = 0;
+  const count = () => (status.value = `Sent ${sent.toLocaleString("en")} of ${counted(items.length, "file")}`);
+  async function sendOne(item) {
+    let reached = 0;
+    const advance = (share) => {
+      bar.value += (share - reached) * item.file.size;
+      reached = share;
+    };
+    await send(item.file, advance, item);
+    advance(1);
+    sent += 1;
+    count();
+  }
   async function lane() {
     for (let item; (item = waiting.shift()); ) {
-      const { file } = item;
-      await send(file, (share) => advance(file, share)).catch((error) => failed.push({ ...item, error }));
-      finished += 1;
-      count();
+      await sendOne(item).catch((error) => {
+        const rest = error instanceof Outage || signal?.aborted ? waiting.splice(0) : [];
+        for (const each of [item, ...rest]) failed.push({ ...each, error });
+      });
     }
   }
   Object.assign(bar, { max: items.reduce((sum, { file }) => sum + file.size, 1), value: 0 });
   count();
-  addEventListener("beforeunload", warnOfLoss);
+  if (!resumable) addEventListener("beforeunload", warnOfLoss);
   await Promise.all(Array.from({ length: AT_ONCE }, lane));
   removeEventListener("beforeunload", warnOfLoss);
   return failed;

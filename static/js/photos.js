@@ -1,45 +1,89 @@
 // The photos and listings pages: uploads what is dropped, and has the page show it as it arrives.
 
-import { Refusal, inTurn, isPicture, onFiles, post, sendAll } from "./files.js";
+import { Refusal, counted, inTurn, isPicture, isZip, onFiles, post, sendAll } from "./files.js";
+import * as outbox from "./outbox.js";
 
 const MOST_INTERACTIVE = 4; // more go to the batch queue, so that nobody's one photo waits behind them
 
-const [zone, sending, refused] = ["drop", "sending", "refused"].map((id) => document.getElementById(id));
-let failures = [];
+const [zone, sending, refused, paused] = ["drop", "sending", "refused", "paused"].map((id) => document.getElementById(id));
+const [bar, status, promise] = ["progress", "output", ".promise"].map((selector) => sending.querySelector(selector));
+const unfinished = new Map(); // each parcel, and the controller that cancels it
+let stalled = []; // the parcels that wait for Retry
 
-async function upload(items) {
-  const batch = items.length > MOST_INTERACTIVE ? `photos-${Date.now()}` : "";
-  const paths = new Map(items.map(({ file, path }) => [file, path]));
-  async function send(file, onProgress) {
-    await post(zone.dataset.url, { file, batch, path: paths.get(file), by_folder: zone.dataset.byFolder }, onProgress);
-    htmx.trigger("#results", "arrived");
+function queue(parcel) {
+  unfinished.set(parcel, new AbortController());
+  const { signal } = unfinished.get(parcel);
+  inTurn(() => signal.aborted || upload(parcel, signal));
+}
+
+async function upload(parcel, signal) {
+  async function send(file, onProgress, item) {
+    if (!outbox.take(item)) return;
+    try {
+      await post(zone.dataset.url, { file, path: item.path, ...fieldsFor(item, parcel) }, onProgress, signal);
+      htmx.trigger("#results", "arrived");
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      showRefusal(`${item.path}: ${error.message}`);
+    }
+    outbox.release(item);
   }
   sending.hidden = false;
-  showFailures([...failures, ...(await sendAll(items, send, ...sending.children))]);
+  const unsent = await sendAll(parcel.items, send, bar, status, { signal, resumable: true });
   sending.hidden = true;
+  if (unsent.length && !signal.aborted) return stall(parcel, unsent);
+  unfinished.delete(parcel);
+  outbox.finish(parcel);
   await htmx.ajax("GET", location.href, { source: "#results" });
 }
 
-const mayPass = ({ error }) => !(error instanceof Refusal);
-
-function showFailures(list) {
-  failures = list;
-  const line = ({ path, error }) => Object.assign(document.createElement("li"), { textContent: `${path}: ${error.message}` });
-  refused.querySelector("ul").replaceChildren(...list.map(line));
-  refused.querySelector("button").hidden = !list.some(mayPass);
-  refused.hidden = list.length === 0;
+function fieldsFor(item, parcel) {
+  const many = parcel.count > MOST_INTERACTIVE || isZip(item);
+  return { batch: many ? `photos-${parcel.droppedAt}` : "", by_folder: zone.dataset.byFolder, set: parcel.set };
 }
 
-onFiles(zone, (items) => {
+function showRefusal(textContent) {
+  refused.querySelector("ul").append(Object.assign(document.createElement("li"), { textContent }));
+  refused.hidden = false;
+}
+
+function stall(parcel, unsent) {
+  parcel.items = unsent;
+  stalled.push(parcel);
+  const count = stalled.reduce((sum, { items }) => sum + items.length, 0);
+  paused.querySelector("span").textContent = `${counted(count, "file")} did not arrive. ${unsent[0].error.message}`;
+  paused.hidden = false;
+}
+
+function retry() {
+  stalled.splice(0).forEach(queue);
+  paused.hidden = true;
+}
+
+function cancel() {
+  for (const [parcel, controller] of unfinished) {
+    controller.abort();
+    outbox.forget(parcel);
+  }
+  unfinished.clear();
+  [stalled, paused.hidden] = [[], true];
+}
+
+onFiles(zone, async (items) => {
   // A file chosen by itself is sent whatever its name, as the server goes by content.
-  const photos = items.filter((item) => (item.path.includes("/") ? isPicture(item) : !zone.dataset.byFolder));
+  const photos = items.filter((item) => isZip(item) || (item.path.includes("/") ? isPicture(item) : !zone.dataset.byFolder));
   document.getElementById("nothing").hidden = photos.length > 0;
-  showFailures(failures.filter(mayPass));
-  if (photos.length) inTurn(() => upload(photos));
+  refused.querySelector("ul").replaceChildren();
+  refused.hidden = true;
+  if (!photos.length) return;
+  const parcel = outbox.newParcel(photos, { count: photos.length, set: zone.dataset.set });
+  const kept = outbox.keep(parcel);
+  promise.hidden = true;
+  queue(parcel);
+  promise.hidden = !(await kept);
 });
 
-refused.querySelector("button").addEventListener("click", () => {
-  const again = failures.filter(mayPass);
-  showFailures(failures.filter((failure) => !mayPass(failure)));
-  inTurn(() => upload(again));
-});
+zone.querySelector("[name=retry]").addEventListener("click", retry);
+for (const button of zone.querySelectorAll("[name=cancel]")) button.addEventListener("click", cancel);
+addEventListener("online", retry);
+(await outbox.waiting()).forEach(queue);

@@ -17,10 +17,12 @@ from reconstruction.models import Upload
 
 CURATORS_PAGES = {
     "dashboard:bin",
+    "dashboard:edit",
+    "dashboard:merge",
     "recognition:import",
     "recognition:review",
     "reconstruction:add",
-    "reconstruction:edit",
+    "reconstruction:arrange",
     "reconstruction:upload",
 }
 MARKUP = "<img src=x>"
@@ -32,7 +34,7 @@ def urls(built, recognised):
     sequence = built(f"Kia K9 {MARKUP}")
     Upload.objects.create(name=MARKUP, sequence=sequence, job=sequence.job)
     listings.file_under(recognised(name=MARKUP), MARKUP, sequence.car_model)
-    values = {"pk": 1, "size": "small", "suffix": "ply", "kind": "photo", "photo": 1}
+    values = {"pk": 1, "size": "small", "suffix": "ply", "kind": "photo", "photo": 1, "group": 1}
     return {
         (name := f"{app.app_name}:{route.name}"): reverse(
             name, kwargs={key: values[key] for key in route.pattern.converters}

@@ -47,7 +47,7 @@ def bundle(built, tmp_path, run_jobs):
     first, _ = built(seed=0), built(seed=1)
     CarModel.objects.update(body_style="sedan", length_m=5.1)
     frames = list(first.frames.all())
-    services.correct_mask(frames[1], mask_png())
+    services.add_mask(frames[1], mask_png(), corrected=True)
     services.set_excluded(frames[2], True)
     services.set_flip_front(first, True)
     run_jobs()

@@ -13,6 +13,7 @@ import pytest
 from carsite.vision.box import Box
 from carsite.vision.camera import Camera, intrinsics
 from carsite.vision.progress import silent
+from carsite.vision.weights import EMBEDDER
 from reconstruction import services
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.model import (
@@ -97,7 +98,7 @@ def toy_model(names, points=40):
         length=1.0,
         in_metres=False,
         signature=np.ones((len(names), 4), np.float16),
-        networks={"toy/network": "abcdef0123"},
+        networks={EMBEDDER.repo: EMBEDDER.revision},
         quality=Quality(
             tuple(FrameQuality(name, 0.5, 0.99, 0.7, "threshold") for name in names),
             0.5,

@@ -42,7 +42,7 @@ def _find_build(name: str, sequence: int) -> Build:
     car_model = services.find_model(name)
     if car_model is None:
         raise CommandError(f"No model is named “{name}”. The dashboard lists the models.")
-    built = Build.objects.serving().filter(sequence__car_model=car_model).order_by("sequence_id")
+    built = Build.objects.current().filter(sequence__car_model=car_model).order_by("sequence_id")
     if not built:
         raise CommandError(f"{car_model} has no build yet. Run build_models first.")
     if not 1 <= sequence <= len(built):
