@@ -22,6 +22,7 @@ app.conf.update(
     task_publish_retry=False,
     task_soft_time_limit=JOB_TIME_LIMIT_S,
     task_time_limit=JOB_TIME_LIMIT_S + KILL_AFTER_S,
+    worker_cancel_long_running_tasks_on_connection_loss=False,  # a job needs no broker to end
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,

@@ -22,6 +22,7 @@ from reconstruction.corrections.services import add_erasure
 from reconstruction.geometry.archive import ArchiveError, load_model
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.listing import Member, zip_members
+from reconstruction.geometry.revisions import is_outdated
 from reconstruction.geometry.soundness import check_sound
 from reconstruction.geometry.sources import MAX_FRAMES, SourceFile
 from reconstruction.masks import decode_mask
@@ -76,6 +77,7 @@ class BundledSequence:
     name: str
     flip_front: bool
     frames: list[SourceFile]
+    originals: list[str]  # each frame's digest, from before its metadata was taken out
     excluded: list[int]
     masks: list[BundledMask]
     erasures: list[BundledErasure]
@@ -108,6 +110,7 @@ def _write_sequence(bundle: ZipFile, folder: str, sequence: Sequence) -> dict[st
         "frames": [
             {
                 "name": frame.name,
+                "original": frame.digest,
                 "file": member(f"frames/{place}", without_location(files.read(frame.file))),
             }
             for place, frame in enumerate(frames)
@@ -194,6 +197,7 @@ def _read_sequence(take: Callable[[str], bytes], entry: dict[str, Any]) -> Bundl
         entry["name"],
         bool(entry["flip_front"]),
         frames,
+        [str(each.get("original")) for each in entry["frames"]],
         list(map(place, entry["excluded"])),
         [
             BundledMask(place(mask["frame"]), take(mask["file"]), bool(mask["corrected"]))
@@ -234,8 +238,9 @@ def _check_text(*values: object) -> None:
 
 
 def _store(car_model: CarModel, bundled: BundledSequence) -> Sequence:
-    sequence = services.add_sequence(car_model, bundled.name, bundled.frames)
-    frames = services.stored_frames(sequence, bundled.frames)
+    sources = _originals(car_model, bundled)
+    sequence = services.add_sequence(car_model, bundled.name, sources)
+    frames = services.stored_frames(sequence, sources)
     if sequence.build_id is None:  # or else decisions made on this site stand
         Sequence.objects.filter(pk=sequence.pk).update(flip_front=bundled.flip_front)
         excluded = [frames[place].pk for place in bundled.excluded]
@@ -250,10 +255,21 @@ def _store(car_model: CarModel, bundled: BundledSequence) -> Sequence:
     return sequence
 
 
+def _originals(car_model: CarModel, bundled: BundledSequence) -> list[SourceFile]:
+    """A bundle that comes home names frames that are here, and must not add them again."""
+    known = Frame.objects.filter(sequence__car_model=car_model, sequence__deleted_at=None)
+    stored = dict(known.values_list("digest", "file"))
+    return [
+        SourceFile(frame.name, files.read(stored[digest])) if digest in stored else frame
+        for frame, digest in zip(bundled.frames, bundled.originals, strict=True)
+    ]
+
+
 def _store_builds(sequence: Sequence, bundled: list[BundledBuild], frames: list[Frame]) -> None:
     known = set(sequence.builds.values_list("digest", flat=True))
     # One from before a known build has been freed here, and must not come back to serve.
     newer = takewhile(lambda each: files.digest_of(each.archive) not in known, bundled[::-1])
     for build in reversed(list(newer)):
         model, used = load_model(build.archive), [frames[place] for place in build.frames]
-        builds.publish(builds.draft_build(sequence, model, build.archive, used))
+        if not is_outdated(model.networks):  # or else the sequence is built again from its frames
+            builds.publish(builds.draft_build(sequence, model, build.archive, used))

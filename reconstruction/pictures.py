@@ -4,14 +4,12 @@ from io import BytesIO
 
 import cv2
 import numpy as np
-import PIL.ExifTags
 import PIL.Image
-import PIL.ImageOps
 from django.http import FileResponse, Http404
 
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
-from carsite.vision.images import FORMATS, ImageError, Picture
+from carsite.vision.images import FORMATS, ImageError, Picture, decode_image
 from reconstruction import files
 from reconstruction.stored import FILE_NAME_LENGTH, StoredPicture
 
@@ -19,6 +17,14 @@ MAX_PICTURE_MB = 200  # above a 108-megapixel photo saved as PNG
 PREVIEW_SIDE_PX = {"small": 720, "large": 1920}
 PREVIEW_QUALITY = 86
 EXPORT_QUALITY = 97
+# What Pillow reports of how a picture is encoded. Any other entry may say where it was taken.
+PLAIN_INFO = frozenset(
+    {"jfif", "jfif_version", "jfif_unit", "jfif_density", "dpi", "progressive", "progression"}
+    | {"adobe", "adobe_transform", "icc_profile", "gamma", "srgb", "chromaticity", "transparency"}
+    | {"interlace", "aspect", "compression", "loop", "background", "duration", "timestamp"}
+    | {"version"}
+)
+PLAIN_SEGMENTS = frozenset({"APP0", "APP2", "APP14"})  # a JPEG's: JFIF, colour profile and Adobe
 
 
 def storable_name(name: str) -> str:
@@ -55,20 +61,26 @@ def to_jpeg(picture: Picture, box: Box, side_px: int) -> bytes:
 
 
 def without_location(data: bytes) -> bytes:
-    """The file as it is, or a copy without metadata if it says where it was taken."""
+    """The file as it is, or a bare copy if it has metadata, where a location may hide."""
     try:
-        with PIL.Image.open(BytesIO(data), formats=FORMATS) as image:
-            tagged = image.getexif().get_ifd(PIL.ExifTags.IFD.GPSInfo)
-            if not tagged and b"GPS" not in (image.info.get("xmp") or b""):
-                return data
-            mode, kind = ("RGBA", "PNG") if image.has_transparency_data else ("RGB", "JPEG")
-            bare = PIL.ImageOps.exif_transpose(image).convert(mode)
-    except OSError:  # an excluded frame may be no picture at all
-        return data
-    bare.info = {}
+        picture = decode_image(BytesIO(data), whole=True)
+    except ImageError:  # an excluded frame may be damaged, and still say where it was taken
+        return b""
+    with PIL.Image.open(BytesIO(data), formats=FORMATS) as image:
+        if _is_bare(image):
+            return data
+    layers = [picture.pixels] if picture.alpha is None else [picture.pixels, picture.alpha]
+    kind = "JPEG" if picture.alpha is None and image.format != "PNG" else "PNG"
     out = BytesIO()
-    bare.save(out, kind, quality=EXPORT_QUALITY)
+    PIL.Image.fromarray(np.dstack(layers)).save(out, kind, quality=EXPORT_QUALITY, subsampling=0)
     return out.getvalue()
+
+
+def _is_bare(image: PIL.Image.Image) -> bool:
+    if image.format == "PNG":
+        image.load()  # its text may follow its pixels
+    segments = {marker for marker, _ in getattr(image, "applist", [])}
+    return image.format != "TIFF" and image.info.keys() <= PLAIN_INFO and segments <= PLAIN_SEGMENTS
 
 
 def svg_path(polyline: Array, tolerance_px: float) -> str:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.db import connection
 from django.utils import timezone
 
@@ -57,6 +57,8 @@ def work(name: str, queues: Sequence[Queue]) -> None:
 
     # Celery warns root about pickled messages, and this app accepts only JSON.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    # And of a change to a default that this app sets for itself.
+    warnings.filterwarnings("ignore", r"\s*In Celery 5.1", CPendingDeprecationWarning)
     connection.close()  # it must not cross the fork
     names = [queue.value for queue in queues]
     app.Worker(hostname=name, queues=names, concurrency=1, loglevel="WARNING", quiet=True).start()

@@ -29,6 +29,8 @@ UPRIGHTING = {  # by EXIF orientation
     8: Transpose.ROTATE_90,
 }
 SIDEWAYS = [UPRIGHTING[orientation] for orientation in (5, 6, 7, 8)]
+# Pillow's readers raise all of these on a damaged file.
+DAMAGE = (OSError, SyntaxError, ValueError, EOFError, RuntimeError, TypeError, OverflowError)
 
 pillow_heif.register_heif_opener()
 PIL.Image.MAX_IMAGE_PIXELS = None  # `decode_image` applies MAX_PIXELS, with a clearer message
@@ -123,11 +125,12 @@ def decode_image(source: Path | IO[bytes], *, whole: bool = False) -> Picture:
             return _upright(image, whole)
     except PIL.UnidentifiedImageError:
         raise ImageError(
-            "Not a picture, or one that is cut short. Use JPEG, PNG, WebP, AVIF, HEIC, TIFF or BMP."
+            "Not a picture, or one that is empty or cut short. "
+            "Use JPEG, PNG, WebP, AVIF, HEIC, TIFF or BMP."
         ) from None
     except ImageError:
         raise
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except DAMAGE as error:
         raise ImageError(f"The picture is damaged or cut short ({str(error).strip()}).") from error
 
 

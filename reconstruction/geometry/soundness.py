@@ -27,6 +27,7 @@ def _parts(model: CurveModel) -> Iterator[tuple[str, bool]]:
     yield "length", 0 < model.length < np.inf
     yield "hull", _is_table(vertices, 3) and _is_table(faces, 3) and _within(faces, len(vertices))
     yield "wheels", _is_table(model.rims, 2, 3) and len(model.rims) <= MAX_RIMS
+    yield "descriptors", all(isinstance(revision, str) for revision in model.networks.values())
     yield "descriptors", _is_table(model.signature, None) and model.signature.size > 0
     for view in model.views:
         yield from _view_parts(view)
@@ -50,7 +51,8 @@ def _reports_on(quality: Quality, names: list[str]) -> bool:
     figures += [
         x for estimate in quality.estimates for x in (estimate.focal_px, *estimate.centre_px)
     ]
-    return _is_table(np.array(figures)) and {frame.name for frame in quality.frames} >= set(names)
+    known = {frame.name for frame in quality.frames if frame.mask_source.isidentifier()}
+    return _is_table(np.array(figures)) and known >= set(names)
 
 
 def _are_sound(curves: Curves) -> bool:

@@ -13,6 +13,7 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from carsite.vision.progress import silent
 from reconstruction import bundles, files, services
 from reconstruction.corrections.models import Erasure
 from reconstruction.corrections.services import add_erasure
@@ -20,9 +21,10 @@ from reconstruction.geometry.archive import ArchiveError, dump_model, load_model
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.packing import pack
 from reconstruction.geometry.soundness import check_sound
+from reconstruction.geometry.sources import SourceFile
 from reconstruction.intake import take_in
 from reconstruction.models import Build, CarModel, Frame
-from tests.reconstruction.toys import mask_png, toy_model
+from tests.reconstruction.toys import located, mask_png, toy_model
 
 seeded = settings(
     derandomize=True,
@@ -176,6 +178,23 @@ def test_a_build_comes_back_from_its_archive_unchanged(names, points, length):
     copy = load_model(dump_model(model))
     check_sound(copy)
     assert unzipped(pack(copy)) == unzipped(pack(model))
+
+
+def test_a_bundle_of_cleaned_frames_adds_nothing_to_the_site_that_made_it(pipeline, tmp_path):
+    frames = [SourceFile(f"{seed}.jpg", located(seed)) for seed in range(8)]
+    sequence = services.add_sequence(services.model_named("Kia K9"), "turn", frames)
+    services.build_now(sequence, silent)
+    with (tmp_path / "car.zip").open("wb") as out:
+        bundles.write_bundle(sequence.car_model, out)
+    assert take_in(tmp_path / "car.zip", "car").sequences == [sequence]
+    assert (Frame.objects.count(), Build.objects.count()) == (8, 1)
+
+
+def test_a_build_by_other_networks_is_made_again_from_its_frames(members, tmp_path):
+    outdated = replace(load_model(members[BUILD]), networks={"another/network": "0123abcd"})
+    (tmp_path / "car.zip").write_bytes(zipped(members | {BUILD: dump_model(outdated)}))
+    assert len(take_in(tmp_path / "car.zip", "car").to_build) == 1
+    assert not Build.objects.exists()
 
 
 def test_a_pickle_in_a_build_is_refused_unread(members, importing, tmp_path):

@@ -140,6 +140,11 @@ def test_a_truncated_file_says_so(kind):
         decoded(data[: len(data) // 2])
 
 
+def test_a_108_megapixel_phone_photo_is_within_the_limit():
+    PIL.Image.new("L", (12_000, 9_000), 128).save(stream := io.BytesIO(), "JPEG")
+    assert decoded(stream.getvalue()).size == (12_000, 9_000)
+
+
 def test_an_oversized_picture_is_refused_by_its_header():
     data = bytearray(saved(SCENE, "PNG"))
     data[16:24] = struct.pack(">II", 20_000, 10_000)
