@@ -3,9 +3,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from carsite.celery import app
-from carsite.jobs.models import Job, Queue, State
+from carsite.jobs import broker
+from carsite.jobs.models import SILENCE, Job, Queue, State
 from carsite.jobs.runner import claim
-from carsite.jobs.sweeper import sweep
+from carsite.jobs.sweeper import INTERVAL, sweep
 from carsite.jobs.worker import Shift
 
 
@@ -50,6 +51,21 @@ def test_a_lost_message_is_sent_again(toy, messages):
     backdate("sent_at")
     sweep()
     assert messages() == [job.pk]
+
+
+def test_a_lost_message_is_sent_again_though_its_queue_stays_busy(toy, messages):
+    lost = toy()
+    sweep()
+    messages()
+    backdate("sent_at")
+    later = toy()
+    broker.send(Job.objects.all())
+    sweep()
+    assert messages() == [later.pk, lost.pk]
+
+
+def test_silence_is_noticed_in_time_to_run_a_job_again_within_a_minute():
+    assert timedelta(minutes=1) > SILENCE + 2 * INTERVAL
 
 
 def test_jobs_that_only_wait_their_turn_are_not_sent_again(toy, messages):

@@ -39,3 +39,10 @@ def wait_at_the_gate(run):
 
 def fail_to_warm_up():
     raise OSError("no weights here")
+
+
+def measure_photos(run):
+    run.take_turns_in("measuring")
+    for done in range(3):
+        run.report("measuring", done, 2)
+    write_result(run)
