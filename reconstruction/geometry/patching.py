@@ -8,7 +8,8 @@ from carsite.vision.arrays import Array, Mask
 from carsite.vision.box import Box, Click
 from carsite.vision.edges import SHADOW_LIFT
 from carsite.vision.images import Picture, box_to_grid, transform
-from reconstruction.geometry.silhouettes import LOGIT_CUT, SEGMENTER_SIZE
+from carsite.vision.networks import SEGMENTER_SIZE
+from reconstruction.geometry.silhouettes import LOGIT_CUT
 
 SLIVER_SHARE = 0.004  # of the mask's width: two good outlines differ by less
 

@@ -25,6 +25,7 @@ export class LookThrough {
 
   /** The camera moves only once its picture is ready, so the two never disagree. */
   async show(index) {
+    if (this.#wanted === index) return;
     this.#wanted = index;
     const frame = this.frames[index];
     const picture = Object.assign(new Image(), { src: frame.picture, alt: "" });

@@ -13,7 +13,7 @@ const PICK_PX = 24; // about half a fingertip
 const CLICK_PX = 5; // a pointer that moves further is orbiting
 const TONES = {
   // `first` and `second` are those of the legend in editors.css
-  light: { curve: "#20234a", raw: "#c2410c", hull: "#d9dbe8", guide: "#b9bccb", accent: "#4f56d9", first: "#1663e0", second: "#e2590b", shared: "#cbcdd8" },
+  light: { curve: "#20234a", raw: "#c2410c", hull: "#d9dbe8", guide: "#b9bccb", accent: "#4f56d9", first: "#1663e0", second: "#e2590b", shared: "#b4b7c6" },
   dark: { curve: "#dfe2ff", raw: "#fdba74", hull: "#4a4e60", guide: "#4d5162", accent: "#9aa0ff", first: "#4db5ff", second: "#ff9838", shared: "#4d5162" },
   photo: { curve: "#1fe8c4", raw: "#ffd23f", hull: "#9aa0ff", guide: "#b9bccb", accent: "#f02fe0", first: "#4db5ff", second: "#ff9838", shared: "#f4f4f8" },
 };
