@@ -93,6 +93,7 @@ SQLITE = {
 }
 DATABASE_URL = variable("DATABASE_URL")
 DATABASES = {"default": environment.postgresql(DATABASE_URL) if DATABASE_URL else SQLITE}
+DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}  # keeps caches warm
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.User"

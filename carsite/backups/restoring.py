@@ -127,6 +127,7 @@ def _replace_tables(archive: ZipFile, manifest: Manifest, report: Progress) -> N
         tables.drop(_our_tables())
         executor = MigrationExecutor(connection)
         models = tables.by_name(executor.migrate(_latest(executor, manifest)).apps)
+        connection.check_constraints()  # it also defers those that a migration made immediate
         for name, table in reported("filling tables", list(manifest.tables.items()), report):
             with archive.open(table_member(name)) as lines:
                 tables.load(models[name], lines)

@@ -21,7 +21,7 @@ from recognition import services
 from recognition.models import Photo
 from reconstruction import files
 
-LINK = re.compile(r'\b(?:href|src|data-[\w-]+)="(/[^"]*)"')
+LINK = re.compile(r'\b(?:href|src|data-scene)="(/[^"]*)"')
 VISITS_A_ROUTE = 3
 
 
@@ -50,10 +50,11 @@ def pages():
     client.force_login(User.objects.get(username="curator"))
     seen, waiting, visits = {}, ["/"], Counter()
     for url in waiting:
-        match = is_valid_path(urlsplit(url).path)
-        if not match or url in seen or visits[match.route] == VISITS_A_ROUTE:
+        path = urlsplit(url).path
+        route = re.sub(r"\d+", "N", path)
+        if not is_valid_path(path) or url in seen or visits[route] == VISITS_A_ROUTE:
             continue
-        visits[match.route] += 1
+        visits[route] += 1
         response = client.get(url, follow=True)
         body = response.getvalue()
         text = body.decode() if "html" in response.get("Content-Type", "") else ""

@@ -20,8 +20,7 @@ SHOWN = {
 
 def assert_shown_whole(site):
     pages = probe(site, probes.pages)
-    # 405 is a link's word for the address that a form posts to.
-    assert {url: status for url, (status, _) in pages.items() if status not in (200, 405)} == {}
+    assert {url: status for url, (status, _) in pages.items() if status != 200} == {}
     absent = [(url, word) for url in SHOWN for word in SHOWN[url] if word not in pages[url][1]]
     assert absent == []
     for file in ("scene.bin", "thumbnail.jpg", "model.glb", "model.zip", "small.jpg"):
