@@ -19,7 +19,6 @@ urlpatterns = [
     path("frames/<int:pk>/mask/", frames.replace_mask, name="replace_mask"),
     path("frames/<int:pk>/mask/undo/", frames.undo_mask, name="undo_mask"),
     path("frames/<int:pk>/exclude/", frames.exclude, name="exclude"),
-    path("views/<int:pk>/silhouette.png", frames.silhouette, name="silhouette"),
     path("uploads/", uploads.start, name="start_upload"),
     path("uploads/<int:pk>/", uploads.status, name="upload"),
     path("uploads/<int:pk>/files/", uploads.add_part, name="add_part"),

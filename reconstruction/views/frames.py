@@ -6,10 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from carsite.vision.images import ImageError
 from reconstruction import services
-from reconstruction.builds import load_build
 from reconstruction.corrections import services as corrections
-from reconstruction.masks import silhouette_png
-from reconstruction.models import Frame, View
+from reconstruction.models import Frame
 from reconstruction.pictures import serve_preview
 from reconstruction.web import as_id, curator_action, sent_picture
 
@@ -40,12 +38,6 @@ def frame_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 def preview(request: HttpRequest, pk: int, size: str) -> FileResponse:
     return serve_preview(get_object_or_404(Frame, pk=pk), size)
-
-
-def silhouette(request: HttpRequest, pk: int) -> HttpResponse:
-    view = get_object_or_404(View.objects.select_related("build"), pk=pk)
-    data = silhouette_png(load_build(str(view.build.archive)).views[view.position])
-    return HttpResponse(data, content_type="image/png")
 
 
 @curator_action

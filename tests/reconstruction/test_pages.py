@@ -1,8 +1,5 @@
 import shutil
-from io import BytesIO
 
-import numpy as np
-import PIL.Image
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -118,16 +115,6 @@ def test_a_mask_that_is_no_picture_changes_nothing(curator, built):
     sent = {"file": SimpleUploadedFile("m.png", b"no")}
     assert "Not a picture" in curator.post(f"/frames/{frame.pk}/mask/", sent, follow=True).text
     assert frame.mask is None
-
-
-def test_the_present_mask_downloads_at_the_frame_s_size(viewer, built):
-    view = built().build.views.first()
-    mask = np.asarray(
-        PIL.Image.open(BytesIO(viewer.get(f"/views/{view.pk}/silhouette.png").content))
-    )
-    assert mask.shape == (64, 96)
-    assert mask[16:48, 20:76].all()
-    assert (mask > 0).sum() == pytest.approx(32 * 56, abs=4)
 
 
 def test_exclusion_and_a_flipped_front_outlive_rebuilds(curator, built, pipeline, run_jobs):
