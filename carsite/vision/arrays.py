@@ -9,7 +9,14 @@ Array = NDArray[Any]
 Image = NDArray[np.uint8]  # (height, width, 3), RGB
 Mask = NDArray[np.bool_]  # (height, width)
 
+NEXT, PREVIOUS = np.array([[1, 2, 0], [2, 0, 1]])
+
 
 def unit(vectors: Array) -> Array:
     """Scale vectors along the last axis to length 1; zero vectors stay zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.sqrt(np.einsum("...i,...i", vectors, vectors)), 1e-12)[..., None]
+
+
+def cross(one: Array, other: Array) -> Array:
+    """As `np.cross` along the last axis, without the checks that outweigh it on small arrays."""
+    return one[..., NEXT] * other[..., PREVIOUS] - one[..., PREVIOUS] * other[..., NEXT]

@@ -8,7 +8,7 @@ import numpy as np
 from carsite.vision import networks
 from carsite.vision.arrays import Array, unit
 from carsite.vision.box import Box
-from carsite.vision.images import Picture, box_to_grid, transform
+from carsite.vision.images import Crop, Picture, box_to_grid, transform
 
 LAYOUT_CELLS = (4, 3)
 
@@ -29,7 +29,8 @@ class Description:
 
 def centred(tokens: Array) -> Array:
     """Unit tokens (P, D) without what all of a picture's patches share, such as the paint."""
-    return unit(tokens - tokens.mean(axis=0))
+    wide = tokens.astype(np.float32, copy=False)
+    return unit(wide - wide.mean(axis=0))
 
 
 def layout(tokens: Array, pixels: Array) -> Array:
@@ -44,5 +45,8 @@ def layout(tokens: Array, pixels: Array) -> Array:
 
 
 def describe(picture: Picture, box: Box) -> Description:
-    crop = picture.crop(box, networks.EMBEDDER_SIZE)
+    return describe_crop(picture.crop(box, networks.EMBEDDER_SIZE))
+
+
+def describe_crop(crop: Crop) -> Description:
     return Description(crop.box, *networks.embed(crop.pixels))

@@ -50,7 +50,7 @@ def nearest_point_map(points: Array, size: tuple[int, int]) -> Array:
     return owner[owner >= 0].take(np.asarray(labels, np.int32) - 1)
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _strongest_gradient(image: Array) -> tuple[Array, Array]:
     height, width, channels = image.shape
     dx, dy = np.zeros((height, width), np.float32), np.zeros((height, width), np.float32)
@@ -66,7 +66,7 @@ def _strongest_gradient(image: Array) -> tuple[Array, Array]:
     return dx, dy
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _ridge_points(dx: Array, dy: Array) -> tuple[Array, Array, Array, Array]:
     """Gradient maxima, placed by a parabola along the nearer image axis (Devernay)."""
     height, width = dx.shape
@@ -91,7 +91,7 @@ def _ridge_points(dx: Array, dy: Array) -> tuple[Array, Array, Array, Array]:
     return index, found[:count, :2].copy(), found[:count, 2:4].copy(), found[:count, 4].copy()
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _link(index: Array, points: Array, normals: Array) -> Array:
     """Each point's successor along its edge, or -1. Both must be the other's nearest."""
     nearest = np.full((len(points), 2), -1, np.int32)  # ahead, behind
@@ -120,7 +120,7 @@ def _link(index: Array, points: Array, normals: Array) -> Array:
     return following
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _walk_chains(following: Array, strength: Array, min_length: int) -> tuple[Array, Array]:
     is_head = np.ones(len(following), np.bool_)
     is_head[following[following >= 0]] = False

@@ -20,7 +20,7 @@ MIN_GRADIENT = 1.5  # grey levels a pixel, just above the noise on a tyre
 ON_EDGE_PX = 0.8
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def vote(points: Array, outward: Array, stretches: Array, min_share: float) -> tuple[Array, Array]:
     """Ellipses (M, 2, 3) of the given shapes, and the share of directions where each has an edge.
 
@@ -62,7 +62,7 @@ def _mark(seen: Array, counts: Array, column: int, row: int, sector: int) -> Non
             seen[y, x] |= 1 << sector
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _peaks(counts: Array, least: int) -> list[tuple[int, int]]:
     peaks = []
     for y in range(1, counts.shape[0] - 1):
@@ -72,7 +72,7 @@ def _peaks(counts: Array, least: int) -> list[tuple[int, int]]:
     return peaks
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def distinct(ellipses: Array, gap: float, limit: int) -> Array:
     """The first `limit` ellipses (M, 2, 3) that differ from those before by `gap` of a radius."""
     kept, count = np.empty((limit, 2, 3)), 0
@@ -87,7 +87,7 @@ def distinct(ellipses: Array, gap: float, limit: int) -> Array:
     return kept[:count]
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def snap(dx: Array, dy: Array, starts: Array, reaches: Array) -> tuple[Array, Array]:
     """Fit ellipses (M, 2, 3) to the edges near them, searching `reaches` (in radii) in turn.
 
@@ -105,7 +105,7 @@ def snap(dx: Array, dy: Array, starts: Array, reaches: Array) -> tuple[Array, Ar
     return ellipses, strengths
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _cast_rays(
     dx: Array, dy: Array, ellipse: Array, reach: float, rows: Array, offsets: Array, strength: Array
 ) -> None:
@@ -145,7 +145,7 @@ def _sample(dx: Array, dy: Array, x: float, y: float) -> tuple[float, float]:
     )
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _robust_step(rows: Array, offsets: Array, strength: Array, reach: float) -> Array:
     """Cauchy-weighted least squares, damped so that a short arc leaves the shape alone."""
     step: Array = np.zeros(5)

@@ -4,7 +4,6 @@ The rim is the outer lip, where the wheel's metal meets the darker tyre.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from carsite.vision.edges import find_edges, gradients
 from carsite.vision.ellipse_search import distinct, snap, vote
 from carsite.vision.ellipses import Ellipse, homogeneous, outer_bitangents, unit_circle
 from carsite.vision.images import Crop, Picture
+from carsite.vision.lazy import lazy
 
 CAR_HEIGHT_PX = 200  # the search scale, at which the smallest rims are 22 px tall
 MIN_CAR_PX = 40  # on a smaller car, a rim is a blob
@@ -81,12 +81,12 @@ class WheelPair:
     left: Ellipse
     right: Ellipse
 
-    @cached_property
+    @lazy
     def points(self) -> Array:
         """Where the outer bitangents touch the rims: (2, 2, 2) as [wheel, top or bottom, xy]."""
         return outer_bitangents(self.left, self.right)[1]
 
-    @cached_property
+    @lazy
     def homography(self) -> Array:
         """The (3, 3) map from `CORNERS` to `points`.
 

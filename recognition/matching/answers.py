@@ -1,11 +1,14 @@
 """What recognition returns. Importing this needs neither torch nor numba."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
 from carsite.vision.camera import Camera
+
+if TYPE_CHECKING:
+    from carsite.vision.images import Crop
 
 Method = Literal["fused", "curves", "appearance"]
 
@@ -54,3 +57,4 @@ class Answer:
     candidates: tuple[Candidate, ...]  # best first
     close_call: bool  # a person should look
     appearance: Array | None = None  # (D,) the network's unit vector for the car
+    edge_map: "Crop | None" = None  # the edges that the curves were fitted to: 255 on an edge

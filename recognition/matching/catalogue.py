@@ -1,8 +1,9 @@
 """The models that a car may be. Only their signatures stay in memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from recognition.matching.reference import Reference, default_reference
 from recognition.matching.telling import telling_points
 from recognition.matching.template import Template, Templates
 from reconstruction.geometry.model import CurveModel
+from reconstruction.geometry.revisions import check_networks
 
-BUILDS_KEPT = 48  # at up to 15 MB each
+BUILDS_KEPT = 64  # at about 20 MB each, with all their views prepared
 VIEWS_KEPT = 2000
 LOOK_ALIKES = 3
 TWIN_LIKENESS = 0.85  # the same body under another name has nothing to teach
@@ -34,6 +36,7 @@ class Catalogue:
             raise ValueError("A catalogue needs at least one model.")
         self.entries = tuple(entries)
         self.templates = lru_cache(BUILDS_KEPT)(lambda entry: Templates(entry.load()))
+        self.look_alikes = cache(self._find_look_alikes)
         self._reference = reference or default_reference()
         frames = np.concatenate([entry.signature for entry in entries], dtype=np.float32)
         self._frames = self._reference.distinctive(frames)
@@ -44,6 +47,7 @@ class Catalogue:
     @classmethod
     def of(cls, models: dict[str, CurveModel]) -> "Catalogue":
         """A catalogue of models that are already in memory, by name."""
+        check_networks(*((name, model.networks) for name, model in models.items()))
 
         def entry(build: int, name: str) -> Entry:
             return Entry(name, build, models[name].signature, lambda: models[name])
@@ -55,19 +59,20 @@ class Catalogue:
         cosines = self._frames @ self._reference.distinctive(vector)
         return {"looks": np.maximum.reduceat(cosines, self._starts)}
 
-    def look_alikes(self, entry: Entry, count: int = LOOK_ALIKES) -> tuple[Entry, ...]:
+    def likeliest(self, scores: Array) -> Iterator[int]:
+        """The index of each model's best entry, best first, by a score for each entry."""
+        seen = set()
+        for index in np.argsort(-scores).tolist():
+            if (model := self.entries[index].model) not in seen:
+                seen.add(model)
+                yield index
+
+    def _find_look_alikes(self, entry: Entry, count: int = LOOK_ALIKES) -> tuple[Entry, ...]:
         """An entry for each of the other models that look most like this one, likest first."""
         likeness = self._means @ self._means[self.entries.index(entry)]
-        rivals: dict[str, Entry] = {}
-        for index in np.argsort(-likeness):
-            other = self.entries[index]
-            if (
-                len(rivals) < count
-                and likeness[index] < TWIN_LIKENESS
-                and other.model != entry.model
-            ):
-                rivals.setdefault(other.model, other)
-        return tuple(rivals.values())
+        likeness[likeness >= TWIN_LIKENESS] = -np.inf
+        others = (self.entries[i] for i in self.likeliest(likeness) if likeness[i] > -np.inf)
+        return tuple(islice((other for other in others if other.model != entry.model), count))
 
     def telling(
         self, entry: Entry, view: Template, against: tuple[Entry, ...] | None = None

@@ -52,7 +52,7 @@ def align(
     return pose
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def project_curves(pose: Pose, points: Array, tangents: Array) -> tuple[Array, Array]:
     """Pixels (N, 2) and unit normals (N, 2)."""
     pixels, normals = project(pose, points), project(pose, points + TANGENT_STEP * tangents)
@@ -63,7 +63,7 @@ def project_curves(pose: Pose, points: Array, tangents: Array) -> tuple[Array, A
     return pixels, normals
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def nearest_edges(pixels: Array, field: EdgeField) -> Array:
     edges = np.empty(len(pixels), np.int32)
     for n in range(len(pixels)):
@@ -71,7 +71,7 @@ def nearest_edges(pixels: Array, field: EdgeField) -> Array:
     return edges
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def oriented_edges(pixels: Array, normals: Array, field: EdgeField, reach_px: float) -> Array:
     """The nearest edge of matching direction along each point's normal, or -1."""
     edges = np.full(len(pixels), -1, np.int32)
@@ -90,7 +90,7 @@ def oriented_edges(pixels: Array, normals: Array, field: EdgeField, reach_px: fl
     return edges
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _pulls(
     points: Array,
     pixels: Array,

@@ -17,7 +17,7 @@ MATCH_PX = 1.3  # standard deviation
 CHANCE_SHIFT_PX = 6.0
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def matches(pixels: Array, normals: Array, field: EdgeField) -> Array:
     """(N,) from 0 to 1: how exactly each point lies on an edge of its own direction."""
     edges, closeness = oriented_edges(pixels, normals, field, 2.0), np.zeros(len(pixels))

@@ -67,7 +67,7 @@ def match_patches(scene: Scene, view: Template) -> tuple[Array, Array]:
     return view.patch_points[mutual], pixels
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def fit_points(pose: Pose, points: Array, pixels: Array, scales_px: Array) -> Pose:
     """Pull points (N, 3) onto pixels (N, 2), heeding ever fewer of those that disagree."""
     axes = np.zeros((2 * len(points), 2))

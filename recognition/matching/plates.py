@@ -18,6 +18,9 @@ MARGIN = 0.005
 MIN_ASPECT = 1.7
 MIN_DRAWN = 0.75  # share of each side of the rectangle that curves must trace
 FACING_COSINE = 0.85
+SHAPES = np.array(  # half the width, the height, and the shift from the centre line
+    [s for s in product(HALF_WIDTHS, HEIGHTS, (-2, 0, 2)) if 2 * s[0] >= MIN_ASPECT * s[1]]
+)
 
 
 def find_plates(model: CurveModel) -> list[Array]:
@@ -50,23 +53,17 @@ def _strokes_at(model: CurveModel, end: int) -> tuple[Mask, Mask]:
 
 
 def _plate(level: Mask, upright: Mask, end: int) -> Array | None:
-    best, box = MIN_DRAWN, None
-    climbed = np.cumsum(upright, axis=0)
-    for half, height, shift in product(HALF_WIDTHS, HEIGHTS, (-2, 0, 2)):
-        if 2 * half < MIN_ASPECT * height:
-            continue
-        left, right = ACROSS + shift - half, ACROSS + shift + half
-        rails = level[:, left:right].mean(axis=1)
-        posts = (climbed[height:] - climbed[:-height])[:, [left, right]].min(axis=1) / height
-        sides = np.minimum(np.minimum(rails[height:], rails[:-height]), posts)
-        sides = sides[:FRONT_UP] if end > 0 else sides
-        if sides.max() >= best:  # of equals the widest, which includes the plate's frame
-            best, bottom = sides.max(), sides.argmax()
-            low = [min(end * END, end), (shift - half) * CELL - MARGIN, bottom * CELL - MARGIN]
-            high = [
-                max(end * END, end),
-                (shift + half) * CELL + MARGIN,
-                (bottom + height) * CELL + MARGIN,
-            ]
-            box = np.array([low, high])
-    return box
+    half, height, shift = SHAPES[::-1].T[..., None]  # of equals the widest, with the plate's frame
+    left, right = ACROSS + shift - half, ACROSS + shift + half
+    bottom = np.arange(FRONT_UP if end > 0 else UP)
+    top = np.minimum(bottom + height, UP)
+    crossed, climbed = np.pad(level.cumsum(axis=1), [(0, 0), (1, 0)]), upright.cumsum(axis=0)
+    rails = [(crossed[row, right] - crossed[row, left]) / (2 * half) for row in (bottom, top)]
+    posts = [(climbed[top, side] - climbed[bottom, side]) / height for side in (left, right)]
+    drawn = np.minimum.reduce(rails + posts) * (bottom + height <= UP)
+    if drawn.max() < MIN_DRAWN:
+        return None
+    shape, row = np.unravel_index(drawn.argmax(), drawn.shape)
+    across = np.r_[left[shape], right[shape]] - ACROSS
+    sides = np.c_[across, [row, top[shape, row]]] * CELL + [[-MARGIN], [MARGIN]]
+    return np.c_[sorted([end * END, end]), sides]

@@ -71,7 +71,7 @@ def rotated(R: Array, points: Array, n: int) -> tuple[float, float, float]:
     )
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def project(pose: Pose, points: Array) -> Array:
     pixels = np.empty((len(points), 2))
     for n in range(len(points)):
@@ -82,7 +82,7 @@ def project(pose: Pose, points: Array) -> Array:
     return pixels
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def residuals(pose: Pose, pulls: Pulls) -> Array:
     """(N,): the paper's perpendicular distances, in pixels."""
     pixels, distances = project(pose, pulls.points), np.empty(len(pulls.points))
@@ -92,7 +92,7 @@ def residuals(pose: Pose, pulls: Pulls) -> Array:
     return distances
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def jacobian(pose: Pose, pulls: Pulls) -> Array:
     """(N, 7): the derivatives of `residuals` by the step that `moved` takes."""
     rows = np.empty((len(pulls.points), 7))
@@ -110,7 +110,7 @@ def jacobian(pose: Pose, pulls: Pulls) -> Array:
     return rows
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def moved(pose: Pose, step: Array) -> Pose:
     """Take a step (7,): a rotation vector, the shift, the log of the scale, the nearness."""
     x, y, z = step[0], step[1], step[2]
@@ -128,7 +128,7 @@ def moved(pose: Pose, step: Array) -> Pose:
     )
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def improve(pose: Pose, pulls: Pulls, stiffness: float) -> Pose:
     """One step, damped until it lowers the cost. `stiffness` scales the prior on nearness."""
     prior = stiffness * PRIOR_WEIGHT * pulls.weights.sum() / NEARNESS_SPREAD**2
@@ -146,7 +146,7 @@ def improve(pose: Pose, pulls: Pulls, stiffness: float) -> Pose:
     return pose
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _cost(pose: Pose, pulls: Pulls, prior: float) -> float:
     error = np.sum(pulls.weights * residuals(pose, pulls) ** 2)
     return float(error + prior * (pose.nearness - USUAL_NEARNESS) ** 2)

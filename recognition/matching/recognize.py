@@ -1,8 +1,7 @@
 """From a photo to answers: detection, shortlist, pose, alignment, verdict."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from carsite.vision.box import Box
 from carsite.vision.camera import Camera
@@ -11,10 +10,10 @@ from carsite.vision.detection import find_cars
 from carsite.vision.images import Picture
 from recognition.matching import starts
 from recognition.matching.answers import OTHER, UNUSABLE_VIEW, Answer, Candidate, Method
-from recognition.matching.catalogue import Catalogue
+from recognition.matching.catalogue import Catalogue, Entry
 from recognition.matching.overlay import alignment_of
 from recognition.matching.scene import Scene
-from recognition.matching.trials import Trial, align_all, look_over
+from recognition.matching.trials import Trial, align_all, trials_of
 from recognition.matching.verifier import Verifier, default_verifier
 from recognition.matching.viewpoint import could_be_a_car, shows_a_part
 
@@ -66,8 +65,9 @@ def identify(
     verifier: Verifier,
     claim: str | None = None,
     pose: Camera | None = None,
+    tried: Mapping[Entry, Trial] | None = None,
 ) -> Answer:
-    """Name one car."""
+    """Name one car. `tried` has the alignments that the caller has made already."""
     if not scene.has_edges:
         return Answer(scene.box, None, UNUSABLE_VIEW, (), close_call=False)
     trials = shortlist(
@@ -75,7 +75,11 @@ def identify(
     )
     chosen = _worth_aligning(trials, method, verifier, claim)
     initialisers = {"hand": starts.by_hand(pose)} | starts.QUICK if pose else starts.QUICK
-    aligned = align_all(scene, catalogue, chosen, initialisers)
+    tried = tried or {}
+    aligned = [tried[trial.entry] for trial in chosen if trial.entry in tried]
+    aligned += align_all(
+        scene, catalogue, [t for t in chosen if t.entry not in tried], initialisers
+    )
     ranked = _ranked(aligned, [trial for trial in trials if trial not in chosen], method, verifier)
     listed = [
         pair for rank, pair in enumerate(ranked) if rank < LISTED or pair[1].entry.model == claim
@@ -86,20 +90,19 @@ def identify(
         return Answer(scene.box, None, UNUSABLE_VIEW, candidates, close_call=False)
     label = accepted[0] if accepted else OTHER
     vector = scene.description.vector
-    return Answer(scene.box, label, None, candidates, _is_close(candidates), vector)
+    return Answer(scene.box, label, None, candidates, _is_close(candidates), vector, scene.edge_map)
 
 
 def shortlist(
     scene: Scene, catalogue: Catalogue, verifier: Verifier, claim: str | None, count: int
 ) -> list[Trial]:
     """The likeliest build of each of the likeliest models, and of the claimed one."""
-    hopes = verifier.regressions["appearance"].logit(catalogue.appearance(scene.description.vector))
-    best: dict[str, int] = {}
-    for index in np.argsort(-hopes):
-        model = catalogue.entries[index].model
-        if len(best) < count or model == claim:
-            best.setdefault(model, index)
-    return look_over(scene, catalogue, list(best.values()))
+    looks = catalogue.appearance(scene.description.vector)
+    ranking = catalogue.likeliest(verifier.regressions["appearance"].logit(looks))
+    best = list(islice(ranking, count))
+    if claim:
+        best += [index for index in ranking if catalogue.entries[index].model == claim]
+    return trials_of(catalogue, looks, best)
 
 
 def _worth_aligning(

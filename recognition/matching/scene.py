@@ -1,7 +1,7 @@
 """One car in a photo, prepared once for all the models that will be laid over it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from carsite.vision.box import Box
 from carsite.vision.description import Description, centred, layout
 from carsite.vision.edges import Edges, find_edges, nearest_point_map
 from carsite.vision.images import Crop, Picture, size_for_area, transform
+from carsite.vision.lazy import lazy
+from carsite.vision.parallel import in_parallel
 from carsite.vision.wheels import WheelPair, find_wheel_pair
 from recognition.matching.chamfer import EdgeField
 from recognition.matching.template import Template
@@ -29,14 +31,14 @@ class Scene:
     box: Box  # in the photo's pixels
     description: Description
 
-    @cached_property
+    @lazy
     def crop(self) -> Crop:
         around = self.box.padded(CROP_MARGIN)
         seen = around.intersection(self.picture.box)
         # The car keeps its scale whether or not the photo has room for the margin.
         return self.picture.crop(seen, size_for_area(seen, CROP_AREA_PX * seen.area / around.area))
 
-    @cached_property
+    @lazy
     def edges(self) -> Edges:
         return find_edges(self.crop.pixels, MIN_CHAIN_PX)
 
@@ -44,7 +46,7 @@ class Scene:
     def has_edges(self) -> bool:
         return len(self.edges.points) >= MIN_EDGE_POINTS
 
-    @cached_property
+    @lazy
     def field(self) -> EdgeField:
         """Needs at least one edge."""
         return EdgeField(
@@ -53,25 +55,37 @@ class Scene:
             self.edges.normals,
         )
 
-    @cached_property
+    @property
+    def edge_map(self) -> Crop:
+        """255 on an edge, and 0 elsewhere."""
+        pixels = np.zeros(self.crop.size[::-1], np.uint8)
+        columns, rows = np.rint(self.edges.points).astype(int).T
+        pixels[rows, columns] = 255
+        return Crop(pixels, self.crop.box)
+
+    def prepare(self) -> None:
+        """Work out what every alignment needs, before several threads each would."""
+        in_parallel(partial(getattr, self), ["field", "layout"])
+
+    @lazy
     def car_box(self) -> Box:
         return Box(*transform(self.crop.from_upload, np.reshape(self.box, (2, 2))).ravel())
 
-    @cached_property
+    @lazy
     def wheels(self) -> WheelPair | None:
         return find_wheel_pair(self.crop.pixels, self.car_box)
 
-    @cached_property
+    @lazy
     def patch_pixels(self) -> Array:
         """(rows, columns, 2)"""
         return transform(self.crop.from_upload, self.description.pixels)
 
-    @cached_property
+    @lazy
     def part_tokens(self) -> Array:
         """(rows * columns, D)"""
         return centred(np.concatenate(self.description.tokens))
 
-    @cached_property
+    @lazy
     def layout(self) -> Array:
         return layout(self.part_tokens, self.patch_pixels.reshape(-1, 2))
 
@@ -81,11 +95,11 @@ class Scene:
             self._cosines[view] = view.part_tokens @ self.part_tokens.T
         return self._cosines[view]
 
-    @cached_property
+    @lazy
     def _cosines(self) -> dict[Template, Array]:
         return {}
 
-    @cached_property
+    @lazy
     def principal_points(self) -> list[Array]:
         """The photo's centre; and the car's too if that is far off, as the photo may be a crop."""
         middle = transform(self.crop.from_upload, (np.array(self.picture.size) - 1) / 2)

@@ -1,13 +1,13 @@
 """A build's views, prepared for matching. The car's length is 1 here, whatever the build's."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from carsite.vision.arrays import Array, Mask, unit
 from carsite.vision.camera import Camera
 from carsite.vision.description import centred, layout
+from carsite.vision.lazy import lazy
 from recognition.matching.plates import find_plates, on_plates
 from reconstruction.geometry import chains
 from reconstruction.geometry.model import CurveModel
@@ -26,10 +26,14 @@ class Template:
     points: Array  # (N, 3)
     tangents: Array  # (N, 3) unit
     bounds: Array
-    part_tokens: Array  # (P, D)
+    tokens: Array  # (P, D), as the build has them
     patch_points: Array  # (P, 3)
 
-    @cached_property
+    @lazy
+    def part_tokens(self) -> Array:
+        return centred(self.tokens)
+
+    @lazy
     def sparse(self) -> tuple[Array, Array]:
         """The points and tangents that alignment uses."""
         stride = len(self.points) // ALIGNED_POINTS + 1
@@ -64,12 +68,12 @@ class Templates:
         """The views whose parts are laid out most like a photo's, likest first."""
         return [self[index] for index in np.argsort(-self._layouts @ seen)[:count]]
 
-    @cached_property
+    @lazy
     def _layouts(self) -> Array:
         return np.array(
             [
                 layout(
-                    centred(view.patches.tokens.astype(np.float32)),
+                    centred(view.patches.tokens),
                     view.camera.project(view.patches.points),
                 )
                 for view in self._model.views
@@ -91,7 +95,7 @@ def _template(model: CurveModel, index: int, plates: list[Array]) -> Template:
         points,
         unit(chains.differences(points, bounds, 2)),
         bounds,
-        centred(view.patches.tokens.astype(np.float32)),
+        view.patches.tokens,
         view.patches.points.astype(float) / model.length,
     )
 

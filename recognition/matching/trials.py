@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from carsite.vision.arrays import Array
+from carsite.vision.parallel import in_parallel
 from recognition.matching import starts
 from recognition.matching.catalogue import Catalogue, Entry
 from recognition.matching.evidence import evidence
@@ -23,7 +26,10 @@ class Trial:
 
 def look_over(scene: Scene, catalogue: Catalogue, indices: Sequence[int]) -> list[Trial]:
     """Trials by appearance alone."""
-    looks = catalogue.appearance(scene.description.vector)
+    return trials_of(catalogue, catalogue.appearance(scene.description.vector), indices)
+
+
+def trials_of(catalogue: Catalogue, looks: dict[str, Array], indices: Sequence[int]) -> list[Trial]:
     return [
         Trial(catalogue.entries[i], {name: float(looks[name][i]) for name in looks})
         for i in indices
@@ -35,23 +41,25 @@ def align_all(
     catalogue: Catalogue,
     trials: Sequence[Trial],
     initialisers: Mapping[str, Initialiser] = starts.QUICK,
+    fallback: Mapping[str, Initialiser] = starts.COSTLY,
 ) -> list[Trial]:
-    """Add a fit and its scores to each trial."""
-    return [_aligned(scene, catalogue, trial, initialisers) for trial in trials]
+    """Add a fit and its scores to each trial. A poor fit of good looks gets the `fallback` too."""
+    if trials:
+        scene.prepare()
+    return in_parallel(partial(_aligned, scene, catalogue, initialisers, fallback), trials)
 
 
 def _aligned(
-    scene: Scene, catalogue: Catalogue, trial: Trial, initialisers: Mapping[str, Initialiser]
+    scene: Scene,
+    catalogue: Catalogue,
+    initialisers: Mapping[str, Initialiser],
+    fallback: Mapping[str, Initialiser],
+    trial: Trial,
 ) -> Trial:
     templates = catalogue.templates(trial.entry)
     fit = fit_model(scene, templates, initialisers)
-    if (
-        fit
-        and fit.quality < POOR_FIT
-        and trial.scores.get("looks", 0) > GOOD_LOOKS
-        and initialisers is starts.QUICK
-    ):
-        fit = best_of([fit, fit_model(scene, templates, starts.COSTLY)])
+    if fit and fit.quality < POOR_FIT and trial.scores.get("looks", 0) > GOOD_LOOKS:
+        fit = best_of([fit, fit_model(scene, templates, fallback)])
     if fit is None:
         return trial
     scores = evidence(scene, templates, fit, catalogue.telling(trial.entry, fit.view))

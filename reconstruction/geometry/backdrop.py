@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
 from carsite.vision.images import Picture, size_for_area
+from carsite.vision.parallel import in_parallel
 from reconstruction.geometry.frames import Frame
 from reconstruction.geometry.silhouettes import Silhouette, solid
 
@@ -27,13 +29,11 @@ def clear_backdrop(frames: Sequence[Frame], silhouettes: Sequence[Silhouette]) -
     stage = np.r_[shares[:, :2].min(axis=0), shares[:, 2:].max(axis=0)]
     boxes = [Box(*(stage * np.tile(s.upload_size, 2))) for s in silhouettes]
     size = size_for_area(boxes[0], STAGE_AREA_PX)
-    images = [frame.load().crop(box, size).pixels for frame, box in zip(frames, boxes, strict=True)]
-    cars = [_stage_mask(s, box, size) for s, box in zip(silhouettes, boxes, strict=True)]
+    images = in_parallel(lambda frame, box: frame.load().crop(box, size).pixels, frames, boxes)
+    cars = in_parallel(partial(_stage_mask, size=size), silhouettes, boxes)
     backdrop, still = _backdrop(images, cars)
-    return [
-        _without(silhouette, still & (_difference(image, backdrop) < SAME_LEVELS), box)
-        for silhouette, image, box in zip(silhouettes, images, boxes, strict=True)
-    ]
+    unchanged = [still & (_difference(image, backdrop) < SAME_LEVELS) for image in images]
+    return in_parallel(_without, silhouettes, unchanged, boxes)
 
 
 def _stage_mask(silhouette: Silhouette, stage: Box, size: tuple[int, int]) -> Array:

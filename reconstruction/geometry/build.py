@@ -1,14 +1,15 @@
 """From the frames of one turn to a curve model."""
 
 from collections.abc import MutableMapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from carsite.vision.arrays import Mask
-from carsite.vision.box import Box
 from carsite.vision.camera import Camera
-from carsite.vision.images import box_to_grid, transform
-from carsite.vision.progress import Progress, reported, silent
+from carsite.vision.images import transform
+from carsite.vision.parallel import in_parallel
+from carsite.vision.progress import Progress, silent
 from carsite.vision.weights import EMBEDDER
 from reconstruction.geometry.calibration import Calibration
 from reconstruction.geometry.car_frame import CarFrame, facing_forward, place_car
@@ -25,7 +26,7 @@ from reconstruction.geometry.silhouettes import iou
 from reconstruction.geometry.stages import Stages
 from reconstruction.geometry.strangers import of_one_car
 from reconstruction.geometry.tracing import trace_edges
-from reconstruction.geometry.volume import Volume
+from reconstruction.geometry.volume import Volume, coarser
 
 HULL_VOXELS = 200  # along the car: about 2 cm
 DEPTH_SHRINK = 4  # working pixels to one of a depth map, which is about a voxel
@@ -51,14 +52,12 @@ def build_curve_model(
 
     stages.report("hull", 0, len(shots))
     car, cameras = _car_cameras(shots, calibration, flip_front)
-    masks, hull = _mend_and_carve(shots, cameras, car, stages)
-    traces = [
-        trace_edges(s.crop.pixels, m, c) for s, m, c in zip(shots, masks, cameras, strict=True)
-    ]
+    masks, hull = _carve_and_mend(shots, cameras, car, stages)
+    traces = in_parallel(trace_edges, [shot.crop.pixels for shot in shots], masks, cameras)
     curves = reconstruct_curves(traces, hull, stages.report)
 
-    parts = zip(shots, cameras, calibration.table.angles_deg, masks, curves.views, strict=True)
-    views = tuple(_view(*part, hull, curves.skin) for part in parts)
+    parts = shots, cameras, calibration.table.angles_deg, masks, curves.views
+    views = tuple(in_parallel(partial(_view, hull=hull, skin=curves.skin), *parts))
     model = CurveModel(
         views=views,
         hull=hull.mesh(),
@@ -86,16 +85,16 @@ def _car_cameras(
     return car, [car.camera(camera) for camera in cameras]
 
 
-def _mend_and_carve(
+def _carve_and_mend(
     shots: list[Shot], cameras: list[Camera], car: CarFrame, stages: Stages
 ) -> tuple[list[Mask], Volume]:
     corners = car.corners(HULL_MARGIN)
     hull = carve_hull([shot.mask for shot in shots], cameras, corners, HULL_VOXELS, 0)
-    masks = [
-        shot.mask if shot.silhouette.source == "given" else hull.mend(shot.mask, camera)
-        for shot, camera in zip(reported("hull", shots, stages.report), cameras, strict=True)
-    ]
-    return masks, hull.solid
+
+    def mended(shot: Shot, camera: Camera) -> Mask:
+        return shot.mask if shot.silhouette.source == "given" else hull.mend(shot.mask, camera)
+
+    return in_parallel(mended, shots, cameras, stage="hull", report=stages.report), hull.solid
 
 
 def _view(
@@ -112,8 +111,7 @@ def _view(
     columns, rows = np.rint(pixels).astype(int).clip(0, np.array(shot.crop.size) - 1).T
     on_car = mask[rows, columns]
     points = camera.centre + skin.cast(camera, pixels)[0][:, None] * camera.rays(pixels)
-    coarse = shot.crop.size[0] // DEPTH_SHRINK, shot.crop.size[1] // DEPTH_SHRINK
-    depth = hull.depth_map(camera.warped(box_to_grid(Box(0, 0, *shot.crop.size), coarse)), coarse)
+    depth = hull.depth_map(*coarser(camera, shot.crop.size, DEPTH_SHRINK))
     return View(
         name=shot.frame.name,
         size=shot.size,

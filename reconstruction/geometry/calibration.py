@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
-from carsite.vision.arrays import Array, unit
-from carsite.vision.box import Box
+from carsite.vision.arrays import Array, cross, unit
 from carsite.vision.camera import UP
-from carsite.vision.wheels import WheelPair, find_wheel_pair
+from carsite.vision.parallel import in_parallel
+from carsite.vision.wheels import WheelPair
 from reconstruction.geometry.circle_fit import FINE_NOISE, adjust, fit_circle, fit_swinging
 from reconstruction.geometry.matches import Matches, Triples, match_neighbours
 from reconstruction.geometry.model import FocalEstimate
@@ -50,8 +51,8 @@ def calibrate(shots: Sequence[Shot], swinging: bool = False) -> Calibration:
     size = usual_size([shot.size for shot in shots])
     tangency = Tangency([shot.outline for shot in shots])
     noise_px = FINE_NOISE * tangency.extent_px
-    wheels = [_wheel_pair(shot) for shot in shots]
-    matches = match_neighbours(shots)
+    wheels, features = zip(*in_parallel(attrgetter("wheels", "features"), shots), strict=True)
+    matches = match_neighbours(features)
 
     rough = (fit_swinging if swinging else fit_circle)(tangency, matches, size)
     from_wheels = calibrate_from_wheels([pair for pair in wheels if pair], size, free_centre=True)
@@ -106,15 +107,16 @@ def _refine(
 
 def _track_residuals_px(table: Turntable, rims: Rims) -> Array:
     """How far each rim point, triangulated anew, lies from the rays that saw it."""
-    residuals = [np.empty(0)]
-    for frames, pixels in rims.tracks:
-        rays = unit(
-            np.einsum("nij,nj->ni", table.to_rays[frames], np.c_[pixels, np.ones(len(frames))])
-        )
-        across, centres = np.eye(3) - rays[:, :, None] * rays[:, None], table.centres[frames]
-        point = np.linalg.solve(across.sum(axis=0), np.einsum("nij,nj->i", across, centres))
-        residuals.append(np.cross(unit(point - centres), rays).ravel() * table.focal_px)
-    return np.concatenate(residuals)
+    if not rims.tracks:
+        return np.empty(0)
+    frames, pixels = (np.concatenate(part) for part in zip(*rims.tracks, strict=True))
+    lengths = [len(seen) for seen, _ in rims.tracks]
+    starts, centres = np.cumsum([0, *lengths[:-1]]), table.centres[frames]
+    rays = unit(table.rays(frames, pixels))
+    across = np.eye(3) - rays[:, :, None] * rays[:, None]
+    sums = (np.add.reduceat(part, starts) for part in (across, across @ centres[..., None]))
+    points = np.linalg.solve(*sums)[..., 0].repeat(lengths, axis=0)
+    return cross(unit(points - centres), rays).ravel() * table.focal_px
 
 
 def _with_round_rims(table: Turntable, wheels: Sequence[WheelPair | None]) -> Turntable:
@@ -134,19 +136,13 @@ def _squash(table: Turntable, frame: int, pair: WheelPair) -> tuple[float, float
     rays = camera.rays(pair.points)
     hubs = unit(rays.sum(axis=1)) / np.linalg.norm(rays[:, 0] - rays[:, 1], axis=1, keepdims=True)
     along = unit((hubs[1] - hubs[0]) * [1, 1, 0])
-    normal = np.cross(along, UP)
+    normal = cross(along, UP)
     ratios = []
     for ellipse in pair.left, pair.right:
         outline = camera.rays(ellipse.outline())
         on_plane = outline / (outline @ normal)[:, None]
         ratios.append(np.ptp(on_plane @ UP) / np.ptp(on_plane @ along))
     return float(np.mean(ratios)), float(abs(unit(hubs.sum(axis=0)) @ normal))
-
-
-def _wheel_pair(shot: Shot) -> WheelPair | None:
-    pair = find_wheel_pair(shot.crop.pixels, Box.around(shot.mask), shot.mask)
-    warp = shot.crop_to_common
-    return pair and WheelPair(pair.left.warped(warp), pair.right.warped(warp))
 
 
 def _ground_z(frontier: Array) -> float:

@@ -50,7 +50,7 @@ def smooth(values: Array, weights: Array, bounds: Array, stiffness: float) -> Ar
     return np.asarray(solveh_banded(bands, weights * values, lower=True))
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def cheapest_path(costs: Array, bounds: Array, step_cost: float) -> Array:
     """One column of `costs` (N, K) for each point, paying for each column moved along a chain."""
     totals, path = costs.copy(), np.empty(len(costs), np.int64)

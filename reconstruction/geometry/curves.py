@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from carsite.vision.arrays import Array
+from carsite.vision.parallel import THREADS, in_parallel
 from carsite.vision.progress import Progress, silent
 from reconstruction.geometry import chains
 from reconstruction.geometry.model import Curves
@@ -46,27 +48,32 @@ def reconstruct_curves(
     traces: Sequence[Trace], hull: Volume, report: Progress = silent
 ) -> Reconstruction:
     """A first, wide search finds the body inside the hull; a second, near it, finds the curves."""
-    on_hull = [trace.ranges_on(hull) for trace in traces]
-    anchors = []
-    for index, trace in enumerate(traces):
-        report("curves", index, 2 * len(traces))
-        depths = find_depths(
-            trace, _neighbours(traces, index), on_hull[index], WIDE_OFFSETS, WIDE_PRIOR
-        )
-        sure = (
-            chains.running_mean((depths.support >= 3) & (depths.grip > MIN_GRIP), trace.bounds, 4)
-            > 0.7
-        )
-        anchors.append(trace.points(depths.ranges)[sure])
+    on_hull = in_parallel(lambda trace: trace.ranges_on(hull), traces)
+    views = traces, [_neighbours(traces, index) for index in range(len(traces))], on_hull
+
+    def halves(first: int) -> Progress:
+        return lambda stage, done, total: report(stage, first * total + done, 2 * total)
+
+    anchors = in_parallel(_anchors, *views, stage="curves", report=halves(0))
     skin = _drawn_in(hull, np.concatenate(anchors))
-    views = []
-    for index, trace in enumerate(traces):
-        report("curves", len(traces) + index, 2 * len(traces))
-        start = np.where(trace.on_outline, on_hull[index], trace.ranges_on(skin))
-        depths = find_depths(trace, _neighbours(traces, index), start, NEAR_OFFSETS, NEAR_PRIOR)
-        raw = Curves(trace.points(on_hull[index]).astype(np.float32), trace.bounds)
-        views.append(ViewCurves(raw, _consistent(trace, depths)))
-    return Reconstruction(tuple(views), skin)
+    found = in_parallel(partial(_curves_near, skin), *views, stage="curves", report=halves(1))
+    return Reconstruction(tuple(found), skin)
+
+
+def _anchors(trace: Trace, neighbours: Sequence[Trace], on_hull: Array) -> Array:
+    """(N, 3): the points of one view whose depth is beyond doubt."""
+    depths = find_depths(trace, neighbours, on_hull, WIDE_OFFSETS, WIDE_PRIOR)
+    gripped = (depths.support >= 3) & (depths.grip > MIN_GRIP)
+    return trace.points(depths.ranges)[chains.running_mean(gripped, trace.bounds, 4) > 0.7]
+
+
+def _curves_near(
+    skin: Volume, trace: Trace, neighbours: Sequence[Trace], on_hull: Array
+) -> ViewCurves:
+    start = np.where(trace.on_outline, on_hull, trace.ranges_on(skin))
+    depths = find_depths(trace, neighbours, start, NEAR_OFFSETS, NEAR_PRIOR)
+    raw = Curves(trace.points(on_hull).astype(np.float32), trace.bounds)
+    return ViewCurves(raw, _consistent(trace, depths))
 
 
 def _neighbours(traces: Sequence[Trace], index: int) -> list[Trace]:
@@ -89,7 +96,7 @@ def _drawn_in(hull: Volume, anchors: Array) -> Volume:
     coarse = hull.distance[::INSET_STRIDE, ::INSET_STRIDE, ::INSET_STRIDE]
     shell = np.abs(coarse + ANCHOR_REACH / 4) < ANCHOR_REACH
     cells = hull.origin + hull.step * INSET_STRIDE * np.argwhere(shell)
-    gaps, nearest = KDTree(anchors).query(cells, ANCHORS_HEARD)
+    gaps, nearest = KDTree(anchors).query(cells, ANCHORS_HEARD, workers=THREADS)
     trust = np.exp(-((gaps.mean(axis=1) / ANCHOR_REACH) ** 4))
     inset = np.zeros(coarse.shape, np.float32)
     inset[shell] = trust * np.quantile(insets[nearest], ANCHOR_QUANTILE, axis=1).clip(0)

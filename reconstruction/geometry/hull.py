@@ -8,11 +8,11 @@ import numba
 import numpy as np
 
 from carsite.vision.arrays import Array, Mask
-from carsite.vision.box import Box
 from carsite.vision.camera import Camera
-from carsite.vision.images import box_to_grid, resize
+from carsite.vision.images import resize
+from carsite.vision.parallel import THREADS, in_parallel
 from reconstruction.geometry.silhouettes import solid
-from reconstruction.geometry.volume import Volume, pixel_grid
+from reconstruction.geometry.volume import Volume, coarser, pixel_grid
 
 LONE_CUT_VOXELS = 4  # how much deeper than the runner-up one view may cut
 MENDING_SHRINK = 4  # the hull is smooth, so its outline is traced on a coarser grid
@@ -40,9 +40,15 @@ def carve_hull(
     shape = tuple(np.ceil(np.ptp(corners, axis=0) / step).astype(int) + 1)
     strictest, runner_up = np.full((2, *shape), -np.inf, np.float32)
     to_world = np.vstack([np.c_[step * np.eye(3), corners[0]], [0, 0, 0, 1]])
-    for mask, camera in zip(masks, cameras, strict=True):
-        distances = signed_distance_px(mask) / np.float32(camera.focal_px)
-        _vote(strictest, runner_up, camera.matrix @ to_world, distances)
+    distances = in_parallel(signed_distance_px, masks)
+
+    def carve(start: int, stop: int) -> None:
+        for pixels, camera in zip(distances, cameras, strict=True):
+            projection = camera.matrix @ to_world
+            _vote(strictest, runner_up, start, stop, projection, pixels, 1 / camera.focal_px)
+
+    slabs = np.linspace(0, shape[0], THREADS + 1).astype(int)
+    in_parallel(carve, slabs[:-1], slabs[1:])
     underground = (ground_z - corners[0, 2] - step * np.arange(shape[2])).astype(np.float32)
     voted = np.minimum(strictest, runner_up + np.float32(LONE_CUT_VOXELS * step))
     return VisualHull(
@@ -62,18 +68,26 @@ def signed_distance_px(mask: Mask) -> Array:
 def _nearest_pass(volume: Volume, camera: Camera, mask: Mask) -> Array:
     """For each pixel of a mask, the least signed distance along its ray."""
     height, width = mask.shape
-    coarse = max(width // MENDING_SHRINK, 1), max(height // MENDING_SHRINK, 1)
-    shrunk = camera.warped(box_to_grid(Box(0, 0, width, height), coarse))
+    shrunk, coarse = coarser(camera, (width, height), MENDING_SHRINK)
     least = volume.cast(shrunk, pixel_grid(coarse))[1].clip(-3 * volume.step, 3 * volume.step)
     return resize(least.reshape(coarse[::-1]), (width, height))
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract", "arcp"})
-def _vote(strictest: Array, runner_up: Array, projection: Array, distances: Array) -> None:
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "arcp"})
+def _vote(
+    strictest: Array,
+    runner_up: Array,
+    start: int,
+    stop: int,
+    projection: Array,
+    distances: Array,
+    to_angle: float,
+) -> None:
     """Beyond a mask's border its last value holds, so a car cut by the frame is not carved."""
     height, width = distances.shape
     (a, b, c, d), (e, f, g, h), (p, q, r, s) = projection[0], projection[1], projection[2]
-    for i, j, k in np.ndindex(strictest.shape):
+    for along, j, k in np.ndindex(strictest[start:stop].shape):
+        i = start + along
         depth = max(p * i + q * j + r * k + s, 1e-3)
         x = min(max((a * i + b * j + c * k + d) / depth, 0), width - 1.001)
         y = min(max((e * i + f * j + g * k + h) / depth, 0), height - 1.001)
@@ -81,6 +95,6 @@ def _vote(strictest: Array, runner_up: Array, projection: Array, distances: Arra
         u, v = x - column, y - row
         upper = distances[row, column] * (1 - u) + distances[row, column + 1] * u
         lower = distances[row + 1, column] * (1 - u) + distances[row + 1, column + 1] * u
-        cut = (upper * (1 - v) + lower * v) * depth
+        cut = (upper * (1 - v) + lower * v) * depth * to_angle
         runner_up[i, j, k] = max(runner_up[i, j, k], min(cut, strictest[i, j, k]))
         strictest[i, j, k] = max(strictest[i, j, k], cut)

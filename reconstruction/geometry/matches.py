@@ -7,9 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from carsite.vision.arrays import Array, unit
-from carsite.vision.images import transform
-from reconstruction.geometry.shots import Shot
+from carsite.vision.arrays import Array, Image, Mask, cross, unit
 from reconstruction.geometry.turntable import Turntable
 
 MAX_FEATURES = 1500
@@ -37,9 +35,9 @@ class Matches:
     def residuals_px(self, table: Turntable) -> Array:
         """(N,): how far each match lies from its epipolar line."""
         to_rays = table.to_rays[self.frames]
-        rays = _rays(table, self.frames, self.pixels)
+        rays = table.rays(self.frames, self.pixels)
         baselines = table.centres[self.frames[:, 1]] - table.centres[self.frames[:, 0]]
-        planes = np.cross(baselines, rays[:, 0])
+        planes = cross(baselines, rays[:, 0])
         slopes = np.linalg.norm(np.einsum("ni,nij->nj", planes, to_rays[:, 1, :, :2]), axis=1)
         return np.sum(planes * rays[:, 1], axis=1) / np.maximum(slopes, 1e-12)
 
@@ -62,45 +60,40 @@ class Triples:
 
     def residuals_px(self, table: Turntable) -> Array:
         """(N,): how far the outer frames disagree on the range along the middle frame's ray."""
-        rays, centres = unit(_rays(table, self.frames, self.pixels)), table.centres[self.frames]
+        rays, centres = unit(table.rays(self.frames, self.pixels)), table.centres[self.frames]
         outer = rays[:, ::2]
-        across = np.cross(rays[:, 1:2], outer)
+        across = cross(rays[:, 1:2], outer)
         sines = np.maximum(np.linalg.norm(across, axis=2), 1e-6)
-        reach = np.cross(centres[:, ::2] - centres[:, 1:2], outer)
+        reach = cross(centres[:, ::2] - centres[:, 1:2], outer)
         ranges = np.sum(reach * across, axis=2) / sines**2
         spread = np.sqrt(np.sum(sines**-2, axis=1) + np.sum(1 / sines, axis=1) ** 2)
         disagreement = 2 * (ranges[:, 0] - ranges[:, 1]) / (np.abs(ranges).sum(axis=1) + 1e-9)
         return disagreement / spread * table.focal_px
 
 
-def match_neighbours(shots: Sequence[Shot]) -> Matches:
-    """SIFT matches from each frame to the next, in the sequence's common pixels."""
-    features = [_features(shot) for shot in shots]
+def match_neighbours(features: Sequence[tuple[Array, Array]]) -> Matches:
+    """From each frame to the next, given each one's points and descriptors."""
     frames, pixels = [], []
-    for first in range(len(shots)):
-        pair = first, (first + 1) % len(shots)
+    for first in range(len(features)):
+        pair = first, (first + 1) % len(features)
         found = _distinct_matches(features[pair[0]][1], features[pair[1]][1])
         frames.append(np.tile(pair, (len(found), 1)))
         pixels.append(np.stack([features[pair[end]][0][found[:, end]] for end in (0, 1)], axis=1))
     return Matches(np.concatenate(frames), np.concatenate(pixels))
 
 
-def _rays(table: Turntable, frames: Array, pixels: Array) -> Array:
-    to_rays = table.to_rays[frames]
-    return np.einsum("nvij,nvj->nvi", to_rays[..., :2], pixels) + to_rays[..., 2]
-
-
-def _features(shot: Shot) -> tuple[Array, Array]:
+def find_features(image: Image, mask: Mask) -> tuple[Array, Array]:
+    """SIFT points (N, 2) well inside a mask, and their unit descriptors (N, 128)."""
     margin = np.ones((2 * OUTLINE_MARGIN_PX + 1,) * 2, np.uint8)
-    inside = cv2.erode(shot.mask.astype(np.uint8), margin)
+    inside = cv2.erode(mask.astype(np.uint8), margin)
     sift = cv2.SIFT.create(
         MAX_FEATURES, contrastThreshold=MIN_CONTRAST, enable_precise_upscale=True
     )
-    keypoints, descriptors = sift.detectAndCompute(shot.crop.pixels[..., ::-1], inside)
+    keypoints, descriptors = sift.detectAndCompute(image[..., ::-1], inside)
     if not keypoints:
         return np.empty((0, 2)), np.empty((0, 128))
     pixels = np.array([keypoint.pt for keypoint in keypoints])
-    return transform(shot.crop_to_common, pixels), unit(np.sqrt(descriptors))
+    return pixels, unit(np.sqrt(descriptors))
 
 
 def _distinct_matches(first: Array, second: Array) -> Array:
@@ -109,6 +102,7 @@ def _distinct_matches(first: Array, second: Array) -> Array:
         return np.empty((0, 2), int)
     squared = 2 - 2 * first @ second.T
     nearest, rows = squared.argmin(axis=1), np.arange(len(first))
-    best, runner_up = np.partition(squared, 1, axis=1)[:, :2].T
-    good = (best < MAX_RATIO**2 * runner_up) & (squared.argmin(axis=0)[nearest] == rows)
+    best, mutual = squared[rows, nearest], squared.argmin(axis=0)[nearest] == rows
+    squared[rows, nearest] = np.inf
+    good = mutual & (best < MAX_RATIO**2 * squared.min(axis=1))
     return np.column_stack([rows, nearest])[good]

@@ -7,6 +7,7 @@ import numpy as np
 
 from carsite.vision.arrays import Array
 from carsite.vision.images import ImageError
+from carsite.vision.parallel import in_parallel
 from reconstruction.geometry.frames import Frame, SequenceError
 
 MIN_FRAMES = 8
@@ -44,16 +45,21 @@ def listed(names: Sequence[str], most: int = 6) -> str:
 
 def _thumbnails(frames: Sequence[Frame], warnings: list[str]) -> tuple[list[Frame], Array]:
     readable, thumbnails = [], []
-    for frame in frames:
-        try:
-            picture = frame.load()
-        except ImageError as error:
-            warnings.append(f"Left out {frame.name}. {error}")
-            continue
-        readable.append(frame)
-        grey = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
-        thumbnails.append(cv2.resize(grey, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA))
+    for frame, thumbnail in zip(frames, in_parallel(_thumbnail, frames), strict=True):
+        if isinstance(thumbnail, ImageError):
+            warnings.append(f"Left out {frame.name}. {thumbnail}")
+        else:
+            readable.append(frame)
+            thumbnails.append(thumbnail)
     return readable, np.array(thumbnails, np.int16)
+
+
+def _thumbnail(frame: Frame) -> Array | ImageError:
+    try:
+        grey = cv2.cvtColor(frame.load().pixels, cv2.COLOR_RGB2GRAY)
+    except ImageError as error:
+        return error
+    return cv2.resize(grey, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
 
 
 def _without_repeats(frames: list[Frame], thumbnails: Array, warnings: list[str]) -> list[Frame]:

@@ -3,53 +3,63 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
 
 import numpy as np
 
 from carsite.vision.arrays import Array, Mask
 from carsite.vision.box import Box
-from carsite.vision.description import Description, describe
+from carsite.vision.description import Description, describe_crop
 from carsite.vision.images import Crop, box_to_grid, transform
-from carsite.vision.progress import reported
-from reconstruction.geometry.backdrop import clear_backdrop
+from carsite.vision.lazy import lazy
+from carsite.vision.networks import EMBEDDER_SIZE
+from carsite.vision.parallel import in_parallel
+from carsite.vision.weights import EMBEDDER, fetch
+from carsite.vision.wheels import WheelPair, find_wheel_pair
 from reconstruction.geometry.frames import Frame, SequenceError
-from reconstruction.geometry.selection import listed, require_enough
-from reconstruction.geometry.silhouettes import (
-    Silhouette,
-    iou,
-    network_silhouette,
-    resize_mask,
-    threshold_silhouette,
-)
+from reconstruction.geometry.matches import find_features
+from reconstruction.geometry.outlining import outline_frames
+from reconstruction.geometry.silhouettes import Silhouette, resize_mask
 from reconstruction.geometry.stages import Stages
 from reconstruction.geometry.tangency import convex_outline
 
 CAR_PX = 800  # the car's widest extent in the working crops, a little finer than photos are read
 MIN_CAR_PX = 150
-MIN_MASK_SHARE = 0.002  # of the picture
-MIN_PROBE_AGREEMENT = 0.96  # IoU of threshold and network; a crisp shadow costs more than this
 SAME_SHAPE = 0.02  # frames whose aspect ratios differ by less are resized copies
 
 
 @dataclass(frozen=True, eq=False)
 class Shot:
     frame: Frame
-    size: tuple[int, int]  # of the upload
     to_common: Array  # (3, 3) from the upload's pixels to those of the sequence's usual size
     silhouette: Silhouette
     crop: Crop  # the silhouette's box, at the working scale
     description: Description
 
-    @cached_property
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.silhouette.upload_size
+
+    @lazy
     def mask(self) -> Mask:
         """The silhouette over `crop`."""
         return resize_mask(self.silhouette.mask, self.crop.size)
 
-    @cached_property
+    @lazy
     def outline(self) -> Array:
         """The silhouette's convex corners, in common pixels."""
         return transform(self.to_common, convex_outline(self.silhouette))
+
+    @lazy
+    def features(self) -> tuple[Array, Array]:
+        """SIFT points (N, 2) on the car, in common pixels, and their descriptors."""
+        pixels, descriptors = find_features(self.crop.pixels, self.mask)
+        return transform(self.crop_to_common, pixels), descriptors
+
+    @lazy
+    def wheels(self) -> WheelPair | None:
+        """In common pixels."""
+        pair = find_wheel_pair(self.crop.pixels, Box.around(self.mask), self.mask)
+        return pair and pair.warped(self.crop_to_common)
 
     @property
     def crop_to_common(self) -> Array:
@@ -57,7 +67,7 @@ class Shot:
 
 
 def prepare_shots(frames: Sequence[Frame], stages: Stages, warnings: list[str]) -> list[Shot]:
-    found = _outline_all(frames, stages, warnings)
+    found = outline_frames(frames, stages, warnings)
     usual = usual_size([silhouette.upload_size for _, silhouette in found])
     to_common = [_to_common(silhouette.upload_size, usual) for _, silhouette in found]
     widest = max(
@@ -67,81 +77,22 @@ def prepare_shots(frames: Sequence[Frame], stages: Stages, warnings: list[str]) 
         raise SequenceError(
             f"The car is only {widest:.0f} pixels long. Upload frames with {MIN_CAR_PX} or more."
         )
-    shots = []
-    for index, (frame, silhouette) in enumerate(reported("descriptors", found, stages.report)):
-        picture, box = frame.load(), silhouette.box
-        scale = CAR_PX / widest * to_common[index][0, 0]
-        crop = picture.crop(
-            box, (max(round(box.width * scale), 8), max(round(box.height * scale), 8))
-        )
-        car = silhouette.tight_box
-        description = stages.stored(
-            Description, (frame.digest, car), partial(describe, picture, car)
-        )
-        shots.append(Shot(frame, picture.size, to_common[index], silhouette, crop, description))
-    return shots
+
+    def cut(frame: Frame, silhouette: Silhouette, warp: Array) -> tuple[Crop, Crop]:
+        picture, box, scale = frame.load(), silhouette.box, CAR_PX / widest * warp[0, 0]
+        size = max(round(box.width * scale), 8), max(round(box.height * scale), 8)
+        return picture.crop(box, size), picture.crop(silhouette.tight_box, EMBEDDER_SIZE)
+
+    frames, silhouettes = zip(*found, strict=True)
+    crops, squares = zip(*in_parallel(cut, frames, silhouettes, to_common), strict=True)
+    inputs = {(f.digest, square.box): square for f, square in zip(frames, squares, strict=True)}
+    fetch(EMBEDDER)  # here, where a download's progress is heard
+    descriptions = stages.stored_each("descriptors", Description, describe_crop, inputs)
+    return list(map(Shot, frames, to_common, silhouettes, crops, descriptions))
 
 
 def usual_size(sizes: Sequence[tuple[int, int]]) -> tuple[int, int]:
     return Counter(sizes).most_common(1)[0][0]
-
-
-class _NoCarError(Exception):
-    pass
-
-
-def _outline_all(
-    frames: Sequence[Frame], stages: Stages, warnings: list[str]
-) -> list[tuple[Frame, Silhouette]]:
-    stages.report("silhouettes", 0, len(frames))
-    unmasked = [frame for frame in frames if frame.mask is None]
-    probes = unmasked[:: len(unmasked) // 3 + 1]
-    verdicts = {_threshold_is_right(frame, stages) for frame in probes}
-    plain = True in verdicts and False not in verdicts
-    found, empty = [], []
-    for frame in reported("silhouettes", frames, stages.report):
-        try:
-            found.append((frame, _outline(frame, plain, stages)))
-        except _NoCarError:
-            empty.append(frame.name)
-    if not found:
-        raise SequenceError("No car was found in the frames. Upload pictures of a whole car.")
-    if empty:
-        warnings.append(f"Left out frames in which no car was found: {listed(empty)}.")
-        require_enough(len(found), f"No car was found in {listed(empty)}. That leaves")
-    kept, silhouettes = zip(*found, strict=True)
-    return list(zip(kept, clear_backdrop(kept, silhouettes), strict=True))
-
-
-def _threshold_is_right(frame: Frame, stages: Stages) -> bool | None:
-    """None where the network finds no car to compare with."""
-    picture = frame.load()
-    simple = threshold_silhouette(picture)
-    try:
-        return simple is not None and (
-            iou(simple.whole(), _by_network(frame, stages).whole()) >= MIN_PROBE_AGREEMENT
-        )
-    except _NoCarError:
-        return None
-
-
-def _outline(frame: Frame, plain: bool, stages: Stages) -> Silhouette:
-    if frame.mask is not None:
-        if (mask := frame.mask()).mean() < MIN_MASK_SHARE:
-            raise SequenceError(
-                f"The mask of {frame.name} is all but empty. Paint the car white on black."
-            )
-        return Silhouette.cut_from(mask, frame.load(), "given")
-    return (threshold_silhouette(frame.load()) if plain else None) or _by_network(frame, stages)
-
-
-def _by_network(frame: Frame, stages: Stages) -> Silhouette:
-    def compute() -> Silhouette:
-        if silhouette := network_silhouette(frame.load()):
-            return silhouette
-        raise _NoCarError
-
-    return stages.stored(Silhouette, frame.digest, compute)
 
 
 def _to_common(size: tuple[int, int], usual: tuple[int, int]) -> Array:

@@ -3,16 +3,18 @@
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Callable, MutableMapping
-from typing import TypeVar
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from carsite.vision.parallel import as_ready
 from carsite.vision.progress import Progress
 from carsite.vision.weights import NETWORKS
 from reconstruction.geometry.packing import pack, unpack
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
 STAGES = ("silhouettes", "descriptors", "calibration", "hull", "curves")
 METHOD_VERSION = 1  # raise it when a stage would now give another result for the same input
@@ -35,12 +37,31 @@ class Stages:
 
     def stored(self, kind: type[T], inputs: object, compute: Callable[[], T]) -> T:
         """The result of `compute`, from the store if these inputs have been seen before."""
-        key = f"{kind.__name__.lower()}-{_digest((METHOD_VERSION, NETWORKS, inputs))}"
-        if (data := self._store.get(key)) is not None:
-            return unpack(kind, data)
-        result = compute()
-        self._store[key] = pack(result)
+        if (result := self._recall(kind, inputs)) is None:
+            result = compute()
+            self._store[_key(kind, inputs)] = pack(result)
         return result
+
+    def stored_each(
+        self, stage: str, kind: type[Any], compute: Callable[[Item], T], items: Mapping[Any, Item]
+    ) -> list[T]:
+        """As `stored`, on all cores, for items by their inputs. None is not stored."""
+        results = {inputs: self._recall(kind, inputs) for inputs in items}
+        missing = [inputs for inputs, result in results.items() if result is None]
+        computed = as_ready(compute, [(items[inputs],) for inputs in missing], stage, self.report)
+        for inputs, result in zip(missing, computed, strict=True):
+            results[inputs] = result
+            if result is not None:
+                self._store[_key(kind, inputs)] = pack(result)
+        return cast(list[T], list(results.values()))
+
+    def _recall(self, kind: type[T], inputs: object) -> T | None:
+        data = self._store.get(_key(kind, inputs))
+        return None if data is None else unpack(kind, data)
+
+
+def _key(kind: type, inputs: object) -> str:
+    return f"{kind.__name__.lower()}-{_digest((METHOD_VERSION, NETWORKS, inputs))}"
 
 
 def _digest(value: object) -> str:

@@ -87,7 +87,7 @@ def _match(trace: Trace, other: Trace, ranges: Array, offsets: Array) -> tuple[A
     )
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _oriented_costs(
     seen: Array,
     slope: Array,

@@ -6,7 +6,7 @@ import cv2
 import numba
 import numpy as np
 
-from carsite.vision.arrays import Array, unit
+from carsite.vision.arrays import Array, cross, unit
 from carsite.vision.images import box_to_grid, transform
 from reconstruction.geometry.silhouettes import Silhouette
 from reconstruction.geometry.turntable import Turntable
@@ -51,7 +51,7 @@ class Tangency:
         rays = self._tangents(table, pairs)[3]
         first, second = rays[:, 0], rays[:, 1]
         start, end = (table.centres[pairs[:, side], None] for side in (0, 1))
-        normal = np.cross(second, np.cross(first, second))
+        normal = cross(second, cross(first, second))
         along = np.sum((end - start) * normal, -1) / np.sum(first * normal, -1)
         return start + along[..., None] * first
 
@@ -59,11 +59,11 @@ class Tangency:
         rays = unit(self._corners @ table.to_rays.transpose(0, 2, 1))
         baselines = unit(table.centres[pairs[:, 1]] - table.centres[pairs[:, 0]])
         middle = rays.mean(axis=1)[pairs].sum(axis=1)
-        sideways = unit(np.cross(baselines, middle))
-        return _extreme_planes(rays, pairs, np.cross(sideways, baselines), sideways)
+        sideways = unit(cross(baselines, middle))
+        return _extreme_planes(rays, pairs, cross(sideways, baselines), sideways)
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _extreme_planes(
     rays: Array, pairs: Array, towards: Array, sideways: Array
 ) -> tuple[Array, Array, Array, Array]:

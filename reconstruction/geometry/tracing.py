@@ -1,13 +1,13 @@
 """One frame's edges on the car, as chains of rays ready to be given depth."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from carsite.vision.arrays import Array, Image, Mask
 from carsite.vision.camera import Camera
 from carsite.vision.edges import Edges, find_edges, nearest_point_map
+from carsite.vision.lazy import lazy
 from reconstruction.geometry import chains
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.hull import signed_distance_px
@@ -29,11 +29,11 @@ class Trace:
     bounds: Array
     on_outline: Mask  # (N,)
 
-    @cached_property
+    @lazy
     def pixels(self) -> Array:
         return self.edges.points[self.chosen].astype(float)
 
-    @cached_property
+    @lazy
     def rays(self) -> Array:
         return self.camera.rays(self.pixels)
 

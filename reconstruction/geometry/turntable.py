@@ -1,15 +1,16 @@
 """One camera, and a table angle for each frame."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from carsite.vision.arrays import Array
 from carsite.vision.camera import Camera, intrinsics
+from carsite.vision.lazy import lazy
 
 FACING_THE_AXIS = np.array([[0.0, 1, 0], [0, 0, -1], [-1, 0, 0]])  # upright, from (1, 0, 0)
+IDENTITY = np.eye(3)
+GENERATORS = np.cross(IDENTITY, IDENTITY[:, None])  # the cross-product matrix of each axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +27,33 @@ class Turntable:
     aspect: float = 1.0
     sway: Array | None = None  # (V, 3): lift about the point aimed at, log distance, extra pitch
 
-    @cached_property
+    @lazy
     def K(self) -> Array:
         return intrinsics(self.focal_px, self.centre_px, self.aspect)
 
-    @cached_property
+    @lazy
     def centres(self) -> Array:
         aim = np.array([0, 0, -np.tan(self.attitude[0])])
         return aim + np.exp(self._sway[:, 1:2]) * ((np.array([1, 0, 0]) - aim) @ self._turns)
 
-    @cached_property
+    @lazy
     def rotations(self) -> Array:
         """(V, 3, 3), from the table's frame to each camera's."""
-        attitudes = self.attitude + np.outer(self._sway[:, 2], [1, 0, 0])
-        return Rotation.from_euler("xyz", attitudes).as_matrix() @ FACING_THE_AXIS @ self._turns
+        pitch, pan, roll = self.attitude
+        attitudes = _about(2, roll) @ _about(1, pan) @ _about(0, pitch + self._sway[:, 2])
+        return attitudes @ FACING_THE_AXIS @ self._turns
 
-    @cached_property
+    @lazy
     def to_rays(self) -> Array:
         """(V, 3, 3), from homogeneous pixels to directions in the table's frame."""
         return self.rotations.transpose(0, 2, 1) @ np.linalg.inv(self.K)
+
+    def rays(self, frames: Array, pixels: Array) -> Array:
+        """(..., 3): the directions of pixels (..., 2), each in its own frame (...)."""
+        to_rays = self.to_rays[frames]
+        return (
+            to_rays[..., 0] * pixels[..., :1] + to_rays[..., 1] * pixels[..., 1:] + to_rays[..., 2]
+        )
 
     @property
     def cameras(self) -> list[Camera]:
@@ -80,9 +89,13 @@ class Turntable:
     def _sway(self) -> Array:
         return np.zeros((len(self.angles), 3)) if self.sway is None else self.sway
 
-    @cached_property
+    @lazy
     def _turns(self) -> Array:
         """(V, 3, 3), from the table's frame to one in which the camera is back at its start."""
-        return np.asarray(
-            Rotation.from_euler("zy", np.c_[-self.angles, self._sway[:, 0]]).as_matrix()
-        )
+        return _about(1, self._sway[:, 0]) @ _about(2, -self.angles)
+
+
+def _about(axis: int, angles: Array) -> Array:
+    """(..., 3, 3) rotations about one axis. A fit needs thousands, for which scipy is slow."""
+    turn, angles = GENERATORS[axis], np.asarray(angles)[..., None, None]
+    return IDENTITY + np.sin(angles) * turn + (1 - np.cos(angles)) * (turn @ turn)

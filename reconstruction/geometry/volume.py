@@ -8,7 +8,9 @@ from scipy import ndimage
 from skimage.measure import marching_cubes
 
 from carsite.vision.arrays import Array
+from carsite.vision.box import Box
 from carsite.vision.camera import Camera
+from carsite.vision.images import box_to_grid
 from reconstruction.geometry.model import Mesh
 
 MESH_STRIDE = 2  # voxels between mesh vertices: smooth enough, and a quarter of the bytes
@@ -58,12 +60,18 @@ class Volume:
         return Mesh(points.astype(np.float32), faces.astype(np.int32))
 
 
+def coarser(camera: Camera, size: tuple[int, int], shrink: int) -> tuple[Camera, tuple[int, int]]:
+    """The camera and size of a picture with `shrink` times fewer pixels each way."""
+    small = max(size[0] // shrink, 1), max(size[1] // shrink, 1)
+    return camera.warped(box_to_grid(Box(0, 0, *size), small)), small
+
+
 def pixel_grid(size: tuple[int, int]) -> Array:
     """(height * width, 2): every pixel, row by row."""
     return np.stack(np.meshgrid(*map(np.arange, size)), axis=-1).reshape(-1, 2).astype(float)
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _march(
     grid: Array, to_voxels: float, start: Array, rays: Array, skim: bool
 ) -> tuple[Array, Array]:

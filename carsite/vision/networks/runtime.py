@@ -9,6 +9,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,11 @@ from huggingface_hub import cached_assets_path
 
 from carsite.vision.arrays import Array
 from carsite.vision.networks.parts import ANY, PARTS
+from carsite.vision.parallel import THREADS, in_pool
 from carsite.vision.weights import fetch
 
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # or importing reports home
-import openvino
+import openvino  # noqa: E402
 
 Runner = Callable[..., list[Array]]
 
@@ -32,16 +34,20 @@ OPTIONS = {
     "ENABLE_CPU_PINNING": False,  # workers share the cores
 }
 
-_runners: dict[str, Runner] = {}
-_loading = threading.Lock()
+_runners: dict[tuple[str, int], Runner] = {}
+_loading = {name: threading.Lock() for name in PARTS}
+_converting = threading.Lock()  # transformers and tracing both patch torch for the whole process
 
 
 def runner(name: str) -> Runner:
     """One of `PARTS`, loaded on first need. Any thread may call it."""
-    with _loading:
-        if name not in _runners:
-            _runners[name] = in_torch(name, "cuda") if _has_gpu() else in_openvino(name)
-        return _runners[name]
+    gpu = _has_gpu()
+    # Alone, a call gets all the cores. In a pool each gets its share, and none waits for another.
+    key = name, THREADS if in_pool() and not gpu else 1
+    with _loading[name]:
+        if key not in _runners:
+            _runners[key] = in_torch(name, "cuda") if gpu else in_openvino(*key)
+        return _runners[key]
 
 
 def in_torch(name: str, device: str) -> Runner:
@@ -57,17 +63,19 @@ def in_torch(name: str, device: str) -> Runner:
     return run
 
 
-def in_openvino(name: str) -> Runner:
+def in_openvino(name: str, streams: int = 1) -> Runner:
     core = openvino.Core()
     path = _conversion_path(name, core.get_property("CPU", "FULL_DEVICE_NAME"))
     if not path.exists():
-        _save(core.compile_model(_converted(name), "CPU", OPTIONS), path)
+        with _converting:
+            _save(core.compile_model(_converted(name), "CPU", OPTIONS), path)
     stored = openvino.Tensor(np.memmap(path, mode="c"), shared_memory=True)
-    compiled = core.import_model(stored, "CPU", OPTIONS)
+    compiled = core.import_model(stored, "CPU", OPTIONS | {"NUM_STREAMS": streams})
     compiled.weights = stored  # it reads them in place, so they must live as long
     return lambda *inputs: list(compiled.create_infer_request().infer(inputs).values())
 
 
+@cache
 def _has_gpu() -> bool:
     if version("torch").endswith("+cpu"):  # then it is not worth the import
         return False

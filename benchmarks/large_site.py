@@ -1,0 +1,115 @@
+"""Grows a copy of a real data folder to 1,000 models and 50,000 photos, by copying its rows."""
+
+from math import ceil
+from uuid import uuid4
+
+from django.db import connection, transaction
+from django.db.models import F, Max
+from django.utils import timezone
+
+from carsite.accounts.models import Change, Role, User
+from carsite.jobs.models import Job, Queue, State
+from recognition import models as photos
+from recognition import services
+from recognition.studies.models import Member, PhotoSet
+from reconstruction import models as cars
+
+MODELS, PHOTOS = 1_000, 50_000
+LISTINGS, PHOTOS_A_LISTING = 5_000, 6
+PHOTOS_AN_UPLOAD = 2_000
+CAR_TABLES = [cars.CarModel, cars.Sequence, cars.Frame, cars.Build, cars.View]
+PHOTO_TABLES = [
+    *(photos.Photo, photos.Arrival, photos.Print, photos.Detection, photos.Look),
+    *(photos.Alignment, photos.Prediction, photos.Candidate),
+]
+UNIQUE = {cars.CarModel: ("name", "key"), photos.Photo: ("digest",)}
+
+
+@transaction.atomic
+def fill() -> None:
+    """The copies share the originals' files."""
+    strides = {
+        table: table._base_manager.aggregate(last=Max("pk"))["last"] or 0
+        for table in CAR_TABLES + PHOTO_TABLES
+    }
+    car_copies = ceil(MODELS / cars.CarModel.objects.count())
+    photo_copies = ceil(PHOTOS / photos.Photo.objects.count())
+    for tables, copies in (CAR_TABLES, car_copies), (PHOTO_TABLES, photo_copies):
+        for copy in range(1, copies):
+            shifts = {table: strides[table] * (copy % car_copies) for table in CAR_TABLES}
+            shifts |= {table: strides[table] * copy for table in PHOTO_TABLES}
+            for table in tables:
+                _copy_rows(table, strides[table], shifts, suffix=f" ({copy})")
+    _curate(
+        list(photos.Photo.objects.order_by("pk").values_list("pk", "name", "answer__car_model"))
+    )
+
+
+def _copy_rows(table: type, last: int, shifts: dict[type, int], suffix: str) -> None:
+    """Ids move up by their table's shift, so each copy points at the copies of its relations."""
+    values = {}
+    for field in table._meta.concrete_fields:
+        column = f'"{field.column}"'
+        if shift := shifts.get(field.related_model or (field.primary_key and table)):
+            values[column] = f"{column} + {shift}"
+        elif field.name in UNIQUE.get(table, ()):
+            values[column] = f"{column} || '{suffix}'"
+        else:
+            values[column] = column
+    name, pk = table._meta.db_table, table._meta.pk.column
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {name} ({', '.join(values)}) "
+            f"SELECT {', '.join(values.values())} FROM {name} WHERE {pk} <= {last}"
+        )
+
+
+def _curate(rows: list[tuple[int, str, int | None]]) -> None:
+    """What people would have added on the way: jobs, history, labels, sets and listings."""
+    person = User.objects.create_user("curator", role=Role.CURATOR)
+    for start in range(0, len(rows), PHOTOS_AN_UPLOAD):
+        _upload(rows[start : start + PHOTOS_AN_UPLOAD], person, f"Upload {start}")
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE recognition_photo SET label_model_id = "
+            "(SELECT car_model_id FROM recognition_prediction WHERE id = answer_id) "
+            "WHERE id % 2 AND NOT label_other"
+        )
+    photos.Photo.objects.filter(pk__lte=len(rows) // 50).update(copy_group=(F("pk") + 1) / 2)
+    _list([row for row in rows if row[2]])
+
+
+def _upload(rows: list[tuple[int, str, int | None]], person: User, name: str) -> None:
+    done = {"handler": services.RECOGNISE_HANDLER, "queue": Queue.BATCH, "state": State.DONE}
+    done |= dict.fromkeys(["started_at", "finished_at"], timezone.now())
+    Job.objects.bulk_create(Job(subject=pk, title=file, batch=name, **done) for pk, file, _ in rows)
+    added = {"person": person, "kind": "photo", "run": uuid4()}
+    Change.objects.bulk_create(
+        Change(
+            thing=pk,
+            name=file,
+            deed=f"added {file}",
+            earlier=place,
+            ends_run=place == len(rows) - 1,
+            **added,
+        )
+        for place, (pk, file, _) in enumerate(rows)
+    )
+    photo_set = PhotoSet.objects.create(name=name)
+    Member.objects.bulk_create(
+        Member(photo_set=photo_set, photo_id=pk, path=file, label="cars") for pk, file, _ in rows
+    )
+
+
+def _list(rows: list[tuple[int, str, int | None]]) -> None:
+    """Each listing claims the model of its first photo."""
+    rows = sorted(rows, key=lambda row: row[2])[: LISTINGS * PHOTOS_A_LISTING]
+    listings = photos.Listing.objects.bulk_create(
+        photos.Listing(name=f"Lot {number}", key=f"lot {number}", claim_id=model)
+        for number, (_, _, model) in enumerate(rows[::PHOTOS_A_LISTING])
+    )
+    link = photos.Listing.photos.through
+    link.objects.bulk_create(
+        link(listing=listings[place // PHOTOS_A_LISTING], photo_id=pk)
+        for place, (pk, _, _) in enumerate(rows)
+    )
