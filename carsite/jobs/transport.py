@@ -7,7 +7,10 @@ from typing import Any
 from kombu.transport import sqlalchemy as base
 from sqlalchemy import Engine, NullPool, create_engine, text
 
+from carsite.jobs.models import Queue
+
 IDLE_POLL_S = 0.1  # kombu's own second is longer than a photo takes
+EAGER_POLL_S = 0.025  # for whoever waits at the screen; a poll takes half a millisecond
 BUSY_POLL_S = 0.01  # the gap between a batch's jobs; a busy worker's poll reads no file
 
 OLDEST = text(
@@ -37,5 +40,6 @@ class Transport(base.Transport):
 
     @property
     def polling_interval(self) -> float:  # type: ignore[override]
-        has_room = all(channel.qos.can_consume() for channel in self.channels)
-        return IDLE_POLL_S if has_room else BUSY_POLL_S
+        if not all(channel.qos.can_consume() for channel in self.channels):
+            return BUSY_POLL_S
+        return EAGER_POLL_S if Queue.INTERACTIVE in self._callbacks else IDLE_POLL_S

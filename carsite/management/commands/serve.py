@@ -8,6 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
+from django.db import DEFAULT_DB_ALIAS, connections
 
 from carsite.accounts.invitations import invite_first_admin
 from carsite.jobs import sweeper
@@ -38,6 +39,8 @@ class Command(BaseCommand):
     def handle(self, *, host: IPv4Address, port: int, no_workers: bool, **options: Any) -> None:
         server = listen(host, port)
         attempt(sweeper.sweep)  # declares the queues before two workers can race to do so
+        # SQLite rewrites its files each time the last connection closes, so one stays open.
+        (idle := connections.create_connection(DEFAULT_DB_ALIAS)).ensure_connection()
         for number in STOP_SIGNALS:
             signal.signal(number, signal.default_int_handler)
         crew = Crew(() if no_workers else SHIFTS)
@@ -57,6 +60,7 @@ class Command(BaseCommand):
                 signal.signal(number, signal.SIG_IGN)  # the stop is short: let it finish
             sweeping.set()
             crew.stop()
+            idle.close()
 
     def announce(self, url: str) -> None:
         lines = [f"Carsite is at {url}/ and keeps its data in {settings.DATA_DIR}."]
