@@ -19,7 +19,7 @@ class Patcher:
 
     def __init__(self, picture: Picture, around: Box) -> None:
         crop = picture.crop(around.intersection(picture.box), SEGMENTER_SIZE)
-        self._whole, self._from_upload = picture.box, crop.from_upload
+        self._whole, self._around, self._from_upload = picture.box, crop.box, crop.from_upload
         lifted = cv2.LUT(crop.pixels, SHADOW_LIFT).astype(np.uint8)
         self._features = networks.encode_for_segmenting(lifted)
 
@@ -30,14 +30,23 @@ class Patcher:
         redraw the car there, the piece is the thing that was clicked.
         """
         was = bool(mask[y, x])
-        with_click = mask.copy()
-        with_click[y, x] = True
-        box = Box.around(with_click) if mask.any() else None
+        box = self._prompt(mask, x, y) if mask.any() else None
         car = self._segment(mask, box, Click(x, y, inside=not was))
         if (piece := _piece_at((car != was) & (mask == was), x, y)).any():
             return piece
         thing = self._segment(mask, None, Click(x, y, inside=True))
         return _piece_at(thing & (mask == was), x, y)
+
+    def _prompt(self, mask: Mask, x: int, y: int) -> Box:
+        """The mask's box. SAM stops at a box's sides, so those that the click is beyond open up."""
+        left, top, right, bottom = Box.around(mask)
+        widest = self._around.scaled(mask.shape[1] / self._whole.width)
+        return Box(
+            widest.left if x < left else left,
+            widest.top if y < top else top,
+            widest.right if x >= right else right,
+            widest.bottom if y >= bottom else bottom,
+        )
 
     def _segment(self, like: Mask, box: Box | None, click: Click) -> Mask:
         """Prompts and answer are in the pixels of `like`."""
