@@ -1,5 +1,7 @@
 """Django's settings. People set the CARSITE_* variables, which docs/running.md lists."""
 
+from typing import Any
+
 from carsite import environment
 from carsite.datadir import IN_CHECKOUT, ROOT, open_data_dir
 from carsite.environment import variable
@@ -82,7 +84,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-SQLITE = {
+SQLITE: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "carsite.sqlite3",
     "OPTIONS": {

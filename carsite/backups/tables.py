@@ -61,7 +61,7 @@ def load(model: type[Model], lines: Iterable[bytes]) -> None:
     rows, quoted = map(json.loads, lines), connection.ops.quote_name
     known = {field.attname: field for field in model._meta.concrete_fields}
     fields = [known[name] for name in next(rows)]
-    table, columns = quoted(model._meta.db_table), ", ".join(quoted(f.column) for f in fields)
+    table, columns = quoted(model._meta.db_table), ", ".join(quoted(str(f.column)) for f in fields)
     insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {table}")  # a migration may have made some
