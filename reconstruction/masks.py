@@ -19,7 +19,7 @@ def decode_mask(data: bytes) -> Mask:
     """The car is what is opaque, or else what is bright."""
     picture = decode_image(BytesIO(data))
     cut_out = picture.alpha is not None and picture.alpha.min() < picture.alpha.max()
-    levels = np.asarray(picture.alpha) if cut_out else picture.pixels.max(axis=2)
+    levels = np.asarray(picture.alpha) if cut_out else np.maximum.reduce(cv2.split(picture.pixels))
     return levels > levels.max() // 2
 
 

@@ -73,7 +73,7 @@ def _nearest_pass(volume: Volume, camera: Camera, mask: Mask) -> Array:
     return resize(least.reshape(coarse[::-1]), (width, height))
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "arcp"})
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "arcp"})
 def _vote(
     strictest: Array,
     runner_up: Array,
@@ -86,15 +86,22 @@ def _vote(
     """Beyond a mask's border its last value holds, so a car cut by the frame is not carved."""
     height, width = distances.shape
     (a, b, c, d), (e, f, g, h), (p, q, r, s) = projection[0], projection[1], projection[2]
-    for along, j, k in np.ndindex(strictest[start:stop].shape):
-        i = start + along
-        depth = max(p * i + q * j + r * k + s, 1e-3)
-        x = min(max((a * i + b * j + c * k + d) / depth, 0), width - 1.001)
-        y = min(max((e * i + f * j + g * k + h) / depth, 0), height - 1.001)
-        column, row = int(x), int(y)
-        u, v = x - column, y - row
-        upper = distances[row, column] * (1 - u) + distances[row, column + 1] * u
-        lower = distances[row + 1, column] * (1 - u) + distances[row + 1, column + 1] * u
-        cut = (upper * (1 - v) + lower * v) * depth * to_angle
-        runner_up[i, j, k] = max(runner_up[i, j, k], min(cut, strictest[i, j, k]))
-        strictest[i, j, k] = max(strictest[i, j, k], cut)
+    for i in range(start, stop):
+        for j in range(strictest.shape[1]):
+            first, second = strictest[i, j], runner_up[i, j]
+            for k in range(len(first)):
+                depth = max(p * i + q * j + r * k + s, 1e-3)
+                x = min(max((a * i + b * j + c * k + d) / depth, 0.0), width - 1.001)
+                y = min(max((e * i + f * j + g * k + h) / depth, 0.0), height - 1.001)
+                cut = np.float32(_bilinear(distances, x, y) * depth * to_angle)
+                second[k] = max(second[k], min(cut, first[k]))
+                first[k] = max(first[k], cut)
+
+
+@numba.njit(cache=True, fastmath=True, inline="always")
+def _bilinear(grid: Array, x: float, y: float) -> float:
+    left, top = np.uint32(x), np.uint32(y)  # unsigned indices need no check for wrapping round
+    right, bottom, u, v = left + np.uint32(1), top + np.uint32(1), x - left, y - top
+    upper = grid[top, left] * (1 - u) + grid[top, right] * u
+    lower = grid[bottom, left] * (1 - u) + grid[bottom, right] * u
+    return upper * (1 - v) + lower * v

@@ -89,10 +89,12 @@ def find_features(image: Image, mask: Mask) -> tuple[Array, Array]:
     sift = cv2.SIFT.create(
         MAX_FEATURES, contrastThreshold=MIN_CONTRAST, enable_precise_upscale=True
     )
-    keypoints, descriptors = sift.detectAndCompute(image[..., ::-1], inside)
+    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    car = np.s_[top : top + height, left : left + width]
+    keypoints, descriptors = sift.detectAndCompute(image[car][..., ::-1], inside[car])
     if not keypoints:
         return np.empty((0, 2)), np.empty((0, 128))
-    pixels = np.array([keypoint.pt for keypoint in keypoints])
+    pixels = np.array([keypoint.pt for keypoint in keypoints]) + np.array([left, top])
     return pixels, unit(np.sqrt(descriptors))
 
 

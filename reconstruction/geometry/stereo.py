@@ -87,7 +87,7 @@ def _match(trace: Trace, other: Trace, ranges: Array, offsets: Array) -> tuple[A
     )
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _oriented_costs(
     seen: Array,
     slope: Array,
@@ -97,7 +97,7 @@ def _oriented_costs(
     edges: Array,
     normals: Array,
 ) -> tuple[Array, Array]:
-    costs = np.ones((len(seen), len(offsets)))
+    costs = np.ones((len(seen), len(offsets)), np.float32)
     found = np.zeros(costs.shape, np.int32)
     for n, k in np.ndindex(costs.shape):
         depth = seen[n, 2] + offsets[k] * slope[n, 2]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import compress
 
+import cv2
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist
@@ -37,7 +38,7 @@ def of_one_car(shots: list[Shot], warnings: list[str]) -> list[Shot]:
 
 def _distinct_minority(shots: Sequence[Shot]) -> list[Shot]:
     looks = pdist([shot.description.vector for shot in shots], "cosine")
-    paints = pdist([shot.crop.pixels[shot.mask].mean(axis=0) / 255 for shot in shots])
+    paints = pdist([cv2.mean(shot.crop.pixels, shot.mask.view(np.uint8)) for shot in shots]) / 255
     tree = linkage(looks + PAINT_WEIGHT * paints, "single")
     within, between = tree[-2:, 2]
     if between < max(MIN_GAP, MIN_CONTRAST * within):
