@@ -1,8 +1,7 @@
 """Everything slow that an evaluation needs from a photo. No label reaches this module."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property, lru_cache
-from threading import Lock
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
@@ -11,6 +10,7 @@ from carsite.vision.box import Box
 from carsite.vision.camera import Camera
 from carsite.vision.description import describe
 from carsite.vision.images import Picture
+from carsite.vision.lazy import lazy
 from recognition.evaluation import methods, paper
 from recognition.evaluation.affine import affine_chamfer
 from recognition.evaluation.copies import fingerprint
@@ -22,7 +22,7 @@ from recognition.matching.catalogue import Catalogue, Entry
 from recognition.matching.fitting import Fit
 from recognition.matching.recognize import find_scenes, identify, shortlist
 from recognition.matching.scene import Scene
-from recognition.matching.trials import align_all
+from recognition.matching.trials import Trial, align_all
 from recognition.matching.verifier import Verifier, default_verifier
 
 Record = dict[str, Any]
@@ -45,7 +45,6 @@ class Bench:
         self._entries = {entry.build: entry for entry in catalogue.entries}
         self._load = lru_cache(methods.MOST_ALIGNED)(lambda build: self._entries[build].load())
         self._frame_features = lru_cache(FRAMES_KEPT)(self._describe_frame)
-        self._networks = Lock()  # they use every core by themselves
 
     def measure(
         self,
@@ -57,7 +56,7 @@ class Bench:
     ) -> dict[str, Record]:
         """The wanted records that are not known yet, for the car in `box` or the largest."""
         found = known.get(methods.CAR, {}).get("box")
-        scene, records = self._scene(picture, Box(*found) if found else box), dict(known)
+        scene, records = _scene(picture, Box(*found) if found else box), dict(known)
         for name in wanted:
             if name in known:
                 continue
@@ -68,11 +67,6 @@ class Bench:
             else:
                 records[name] = self._record(name, scene, pose, records)
         return {name: records[name] for name in wanted if name not in known}
-
-    def _scene(self, picture: Picture, box: Box | None) -> Scene | None:
-        with self._networks:
-            scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
-        return next(iter(scenes), None)
 
     def _record(
         self, name: str, scene: Scene, pose: Camera | None, earlier: Mapping[str, Record]
@@ -86,16 +80,26 @@ class Bench:
                 return {"models": self._paper(scene, pose, earlier[methods.ALIGNED]["models"])}
             case methods.KEYPOINTS:
                 return {"models": self._keypoints(scene, earlier[methods.ALIGNED]["models"])}
-        answer = identify(scene, self.catalogue, cast(Method, name), self.verifier, pose=pose)
+        return self._answer(cast(Method, name), scene, pose, earlier.get(methods.ALIGNED))
+
+    def _answer(
+        self, method: Method, scene: Scene, pose: Camera | None, aligned: Record | None
+    ) -> Record:
+        """Recognition would align as we have, but for its usual starts beside a hand pose."""
+        laid = aligned["models"].values() if aligned and not pose else []
+        trials = (Trial(self._entries[each["build"]], each["scores"]) for each in laid)
+        tried = {trial.entry: trial for trial in trials}
+        answer = identify(scene, self.catalogue, method, self.verifier, pose=pose, tried=tried)
         listed = {c.model: {"scores": {"probability": c.probability}} for c in answer.candidates}
         return {"label": answer.label, "models": listed}
 
     def _aligned(self, scene: Scene, pose: Camera | None) -> Record:
         trials = shortlist(scene, self.catalogue, default_verifier(), None, methods.MOST_ALIGNED)
-        initialisers = {"hand": starts.by_hand(pose)} if pose else starts.QUICK
+        first = {"hand": starts.by_hand(pose)} if pose else starts.QUICK
+        fallback = {} if pose else starts.COSTLY
         return {
             trial.entry.model: _laid(scene, trial.entry, trial.fit, trial.scores)
-            for trial in align_all(scene, self.catalogue, trials, initialisers)
+            for trial in align_all(scene, self.catalogue, trials, first, fallback)
             if trial.fit
         }
 
@@ -129,13 +133,18 @@ class Bench:
 
         return {model: scores(laid) for model, laid in aligned.items()}
 
-    @cached_property
+    @lazy
     def _paper_catalogue(self) -> Catalogue:
         return paper.paper_catalogue(self.catalogue)
 
     def _describe_frame(self, build: int, name: str) -> Features:
         view = next(view for view in self._load(build).views if view.name == name)
         return frame_features(self._load_frame(build, name), view)
+
+
+def _scene(picture: Picture, box: Box | None) -> Scene | None:
+    scenes = [Scene(picture, box, describe(picture, box))] if box else find_scenes(picture)
+    return next(iter(scenes), None)
 
 
 def _car(picture: Picture, scene: Scene | None) -> Record:

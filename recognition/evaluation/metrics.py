@@ -70,7 +70,7 @@ def figures(outcome: Outcome, truth: Array, weights: Array) -> dict[str, Array]:
     return {
         "mean_ap": _share(np.nansum(precisions, axis=0), np.isfinite(precisions).sum(axis=0)),
         "top1": rate(first == truth, known),
-        "other_rejected_at_95": np.array([_rejected(probability, truth, row) for row in weights]),
+        "other_rejected_at_95": _rejected(probability, truth, weights),
         "known_named": rate(answers == truth, known),
         "other_refused": rate(answers == truth, ~known),
         "accuracy": rate(answers == truth, np.ones_like(known)),
@@ -91,14 +91,24 @@ def estimate(values: Array) -> tuple[float | None, list[float] | None]:
     return float(values[0]), np.nanquantile(values[1:], INTERVAL).tolist()
 
 
-def _rejected(probability: Array, truth: Array, weights: Array) -> float:
-    """The share of other cars under the one threshold that keeps RECALL of the true models."""
-    photos = np.repeat(np.arange(len(truth)), weights.astype(int))
-    known = truth[photos] < probability.shape[1]
-    if known.all() or not known.any():
-        return np.nan
-    threshold = np.quantile(probability[photos[known], truth[photos[known]]], 1 - RECALL)
-    return float(np.mean(probability[photos[~known]].max(axis=1) < threshold))
+def _rejected(probability: Array, truth: Array, weights: Array) -> Array:
+    """(R,): the share of other cars under the threshold that keeps RECALL of the true models."""
+    known = truth < probability.shape[1]
+    if not known.any():
+        return np.full(len(weights), np.nan)
+    thresholds = _quantile(probability[known, truth[known]], weights[:, known], 1 - RECALL)
+    under = probability[~known].max(axis=1) < thresholds[:, None]
+    others = weights[:, ~known] * np.isfinite(thresholds)[:, None]
+    return _share(np.sum(others * under, axis=1), others.sum(axis=1))
+
+
+def _quantile(values: Array, counts: Array, share: float) -> Array:
+    """(R,): numpy's quantile of the values repeated by each row of counts; NaN of none."""
+    order = np.argsort(values)
+    ends, ranked = np.cumsum(counts[:, order], axis=1), np.r_[values[order], np.nan]
+    place = share * np.maximum(ends[:, -1:] - 1, 0)
+    low, high = (ranked[np.sum(ends <= at, axis=1)] for at in (np.floor(place), np.ceil(place)))
+    return low + (high - low) * (place[:, 0] % 1)
 
 
 def _share(part: Array, whole: Array) -> Array:

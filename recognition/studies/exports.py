@@ -71,8 +71,9 @@ def record_json(study: Study) -> bytes:
 def fitted_poses(study: Study) -> bytes:
     """The labelled models' fitted poses, in the form that hand poses are imported in."""
     photos, poses = Photo.objects.in_bulk(case.photo for case in study.cases), []
+    records = measurements.cached(study, study.cases, [ALIGNED])
     for case in study.cases:
-        aligned = measurements.cached(study, case, [ALIGNED]).get(ALIGNED)
+        aligned = records[case.photo].get(ALIGNED)
         if aligned and case.photo in photos and (laid := best_alignment(aligned, case.label)):
             poses.append((photos[case.photo], laid["camera"]))
     return dump_poses(poses)

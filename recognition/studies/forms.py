@@ -9,17 +9,24 @@ from recognition.studies.models import Kind, PhotoSet
 from reconstruction.models import Build, CarModel
 from reconstruction.web import MAX_ID
 
+BUILT_MODELS = CarModel.objects.filter(pk__in=Build.objects.serving().values("sequence__car_model"))
+
 
 class StudyForm(forms.Form):
     photo_set = forms.ModelChoiceField(
         PhotoSet.objects.all(), required=False, empty_label="All labelled photos", label="Photos"
     )
     models = forms.ModelMultipleChoiceField(
-        CarModel.objects.filter(pk__in=Build.objects.serving().values("sequence__car_model")),
+        BUILT_MODELS,
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="Tick none for every model. Photos of the rest count as “other”.",
     )
+
+    def model_boxes(self) -> list[tuple[str, str, bool]]:
+        """Each model's id and name, and whether it is ticked."""
+        ticked, rows = set(self["models"].value() or []), BUILT_MODELS.values_list("pk", "name")
+        return [(str(pk), name, str(pk) in ticked) for pk, name in rows]
 
     def settings(self) -> dict[str, Any]:
         chosen = [model.pk for model in self.cleaned_data["models"]]

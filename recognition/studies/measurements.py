@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from carsite.vision.box import Box
 from carsite.vision.camera import Camera
 from carsite.vision.images import Picture
+from carsite.vision.parallel import as_ready
 from carsite.vision.progress import Progress
 from recognition import predictions
 from recognition.evaluation.methods import CAR, RECOGNITION
-from recognition.evaluation.parallel import in_parallel
-from recognition.models import Photo
+from recognition.models import Photo, in_parts
 from recognition.studies import inputs, verifiers
 from recognition.studies.models import Case, Measurement, Study
 from reconstruction import files
@@ -26,27 +28,35 @@ STAGE = "measuring photos"
 
 def measure(study: Study, wanted: Sequence[str], report: Progress) -> list[Records]:
     """Each case's records. They are stored photo by photo, so an interrupted study resumes."""
-    records = {case.photo: cached(study, case, wanted) for case in study.cases}
+    records = cached(study, study.cases, wanted)
     if lacking := [case for case in study.cases if len(records[case.photo]) < len(wanted)]:
         bench = _bench(study)  # a study that is all cached loads no network and no build
         photos = Photo.with_deleted.in_bulk(case.photo for case in lacking)
 
-        def measured(case: Case) -> tuple[Case, Records]:
+        def measured(case: Case) -> Records:
             box = Box(*case.box) if case.box else None
             pose = Camera.from_json(case.pose) if case.pose else None
-            picture = photos[case.photo].load()
-            return case, bench.measure(picture, wanted, records[case.photo], box, pose)
+            return bench.measure(photos[case.photo].load(), wanted, records[case.photo], box, pose)
 
-        for case, fresh in in_parallel(STAGE, measured, lacking, report):
-            _store(study, case, fresh)
-            records[case.photo] |= fresh
+        results = as_ready(measured, [(case,) for case in lacking], STAGE, report)
+        with threadpool_limits(1, "blas"):  # each core has a photo of its own
+            for case, fresh in zip(lacking, results, strict=True):
+                _store(study, case, fresh)
+                records[case.photo] |= fresh
     return list(records.values())
 
 
-def cached(study: Study, case: Case, wanted: Sequence[str]) -> Records:
-    keys = {_key(study, case, name): name for name in wanted}
-    rows = Measurement.objects.filter(photo=case.photo, key__in=keys)
-    return {keys[key]: record for key, record in rows.values_list("key", "record")}
+def cached(study: Study, cases: Sequence[Case], wanted: Sequence[str]) -> dict[int, Records]:
+    """By photo, in the order of the cases."""
+    records: dict[int, Records] = {case.photo: {} for case in cases}
+    keys = {case.photo: {_key(study, case, name): name for name in wanted} for case in cases}
+    for photos in in_parts(list(records)):
+        asked = {key for photo in photos for key in keys[photo]}
+        rows = Measurement.objects.filter(photo__in=photos, key__in=asked)
+        for photo, key, record in rows.values_list("photo", "key", "record"):
+            if key in keys[photo]:
+                records[photo][keys[photo][key]] = record
+    return records
 
 
 def load_frame(build: int, name: str) -> Picture:

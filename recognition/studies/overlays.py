@@ -85,7 +85,7 @@ class Exhibit:
 
 def alignment(study: Study, method: str, row: int, model: str) -> dict[str, Any] | None:
     name = PAPER if METHODS[method].measurement == PAPER else ALIGNED
-    records = measurements.cached(study, study.cases[row], [name])
+    [records] = measurements.cached(study, [study.cases[row]], [name]).values()
     return records[name]["models"].get(model) if records else None
 
 

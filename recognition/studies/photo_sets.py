@@ -14,6 +14,7 @@ from recognition import services as photos
 from recognition import sets
 from recognition.matching.answers import OTHER
 from recognition.models import Photo
+from recognition.studies import inputs
 from recognition.studies.models import Member, PhotoSet
 from reconstruction import files, names
 from reconstruction.geometry.file_names import is_picture_name, path_of
@@ -58,22 +59,32 @@ def read_folder(folder: Path, report: Progress) -> tuple[PhotoSet, list[str]]:
         raise ValidationError(f"{folder} is not a folder of labelled photos. {LAYOUT}")
     photo_set, problems = set_named(folder.resolve().name), []
     filed: dict[int, Path] = {}
+    settled = _settled(photo_set)
     for path in reported("reading photos", paths, report):
         try:
             if len(path.parts) < 2:
                 raise ImageError("It is in no label's subfolder.")
             check_file_size((folder / path).stat().st_size)
-            photo = _photo(path.name, (folder / path).read_bytes())
+            data = (folder / path).read_bytes()
+            known = settled.get((path.as_posix(), files.digest_of(data)))
+            photo = known or _photo(path.name, data)
             first = filed.setdefault(photo.pk, path)
             if first.parts[0] != path.parts[0]:
                 raise ImageError(f"It is the same file as {first}, under another label.")
-            _file(photo_set, photo, first.parts)
+            if not known:
+                _file(photo_set, photo, first.parts)
         except ImageError as error:
             problems.append(f"{path}: {error}")
         except OSError as error:
             problems.append(f"{path}: The file cannot be read: {error.strerror}.")
     photo_set.members.exclude(photo__in=filed).delete()
     return photo_set, problems
+
+
+def _settled(photo_set: PhotoSet) -> dict[tuple[str, str], Photo]:
+    """By path and digest, the photos that filing again would leave as they are."""
+    members = photo_set.members.filter(photo__in=inputs.photos_of(None)).select_related("photo")
+    return {(member.path, member.photo.digest): member.photo for member in members}
 
 
 def _pictures_in(folder: Path) -> Iterator[Path]:

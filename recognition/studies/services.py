@@ -50,13 +50,15 @@ def keypoint_settings(study: Study) -> Settings:
 def request(study: Study) -> Study:
     """Save a pinned study, and queue it."""
     _save(study)
-    jobs.enqueue(HANDLER, study.pk, queue=Queue.BATCH, **_job_labels(study))
+    url = study.get_absolute_url()
+    jobs.enqueue(HANDLER, study.pk, queue=Queue.BATCH, title=_title(study), url=url)
     return study
 
 
 def run_now(study: Study, report: Progress) -> Job:
+    """Its job has no link: importing every page to make one takes longer than a cached study."""
     _save(study)
-    job = jobs.run_now(HANDLER, study.pk, report=report, **_job_labels(study))
+    job = jobs.run_now(HANDLER, study.pk, report=report, title=_title(study))
     study.refresh_from_db()
     return job
 
@@ -131,6 +133,5 @@ def _save(study: Study) -> None:
     study.save()
 
 
-def _job_labels(study: Study) -> dict[str, str]:
-    title = f"{study} on {study.source or 'all labelled photos'}"
-    return {"title": title, "url": study.get_absolute_url()}
+def _title(study: Study) -> str:
+    return f"{study} on {study.source or 'all labelled photos'}"

@@ -8,9 +8,11 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from carsite.vision.box import Box
 from carsite.vision.images import Picture
+from carsite.vision.parallel import in_parallel
 from carsite.vision.progress import Progress, reported, silent
 from recognition.evaluation.keypoints.features import detect, redescribe
 from recognition.evaluation.keypoints.matching import Index
@@ -18,7 +20,6 @@ from recognition.evaluation.keypoints.pairs import PAIRS, Settings, StudyError, 
 from recognition.evaluation.keypoints.points import Features
 from recognition.evaluation.keypoints.scores import Json, score_study
 from recognition.evaluation.keypoints.specimens import Specimen, frame_specimen, photo_specimen
-from recognition.evaluation.parallel import in_parallel
 from reconstruction.geometry.model import CurveModel
 
 DEFAULT_SETTINGS = Settings()
@@ -59,8 +60,9 @@ def run_study(
     listed, frames = _index(turns, settings.mask_rims, report)
     photos = [photo_specimen(q.load(), q.box) for q in reported("reading photos", queries, report)]
     results: dict[str, Json] = {}
-    for _, pairs in groupby(sorted(set(settings.pairs)), detector_of):
-        results |= _run_pairs(list(pairs), frames, photos, settings.dense_points, report)
+    with threadpool_limits(1, "blas"):  # each core has a picture of its own
+        for _, pairs in groupby(sorted(set(settings.pairs)), detector_of):
+            results |= _run_pairs(list(pairs), frames, photos, settings.dense_points, report)
     return score_study(
         {
             "mask_rims": settings.mask_rims,
@@ -99,25 +101,19 @@ def _run_pairs(
     detecting, results = dict[str, float](), {}
     with _timed(detecting, "detect"):
         points_of = partial(detect, detector=detector, dense_points=dense_points)
-        found = list(in_parallel(f"{detector} points", points_of, specimens, report))
+        found = in_parallel(points_of, specimens, stage=f"{detector} points", report=report)
     for pair in pairs:
         seconds = dict(detecting)
         with _timed(seconds, "describe"):
-            features = _describe(pair, specimens, found, report)
+            describe, stage = partial(redescribe, pair=pair), f"{pair} descriptors"
+            features = in_parallel(describe, specimens, found, stage=stage, report=report)
         index, queries = features[: len(frames)], features[len(frames) :]
         with _timed(seconds, "match"):
-            by_frame = in_parallel(f"{pair} matches", partial(_matches, queries), index, report)
-            matches = np.transpose(list(by_frame)).tolist()
+            count, stage = partial(_matches, queries), f"{pair} matches"
+            matches = np.transpose(in_parallel(count, index, stage=stage, report=report)).tolist()
         counts = {"frame": _mean_count(index), "photo": _mean_count(queries)}
         results[pair] = {"keypoints": counts, "seconds": seconds, "matches": matches}
     return results
-
-
-def _describe(
-    pair: str, specimens: list[Specimen], found: list[Features], report: Progress
-) -> list[Features]:
-    work = list(zip(specimens, found, strict=True))
-    return list(in_parallel(f"{pair} descriptors", lambda it: redescribe(*it, pair), work, report))
 
 
 def _matches(photos: list[Features], frame: Features) -> list[int]:

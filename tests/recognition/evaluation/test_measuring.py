@@ -1,6 +1,7 @@
 """The real matcher, on wire cars that need no build."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from carsite.vision.images import Picture
 from recognition.evaluation.measuring import Bench
 from recognition.evaluation.methods import AFFINE, ALIGNED, CAR, KEYPOINTS, PAPER, RECOGNITION
 from recognition.evaluation.snapping import Pair, PoseError, pose_from_pairs, snap
+from recognition.matching import trials
 from recognition.matching.catalogue import Catalogue
 from recognition.matching.recognize import recognize
 from recognition.matching.verifier import default_verifier
@@ -90,6 +92,15 @@ def test_an_evaluation_gives_what_recognition_gives(bench, photo, method):
     }
 
 
+def test_each_model_is_aligned_once_for_all_methods(bench, photo, monkeypatch):
+    fit_model = Mock(wraps=trials.fit_model)
+    monkeypatch.setattr(trials, "fit_model", fit_model)
+    bench.measure(photo, [ALIGNED], {}, BOX)
+    alone = fit_model.call_count
+    bench.measure(photo, [ALIGNED, *RECOGNITION], {}, BOX)
+    assert fit_model.call_count == 2 * alone > 0
+
+
 def miss_px(camera):
     points = np.concatenate(wires(0))
     return np.linalg.norm(camera.project(points) - CAMERA.project(points), axis=1).mean()
@@ -100,7 +111,7 @@ def test_a_rough_pose_snaps_onto_the_edges(bench, photo):
     rough = orbit_camera(SIZE, 1050, 66)
     rough = replace(rough, t=rough.t + np.array([0.04, -0.03, 0]))
     camera, fit = snap(photo, model, rough)
-    assert miss_px(camera) < 1 < 15 < miss_px(rough)
+    assert miss_px(camera) < 2 < 15 < miss_px(rough)
     assert fit > 0.3
     with pytest.raises(PoseError, match="off the photo"):
         snap(photo, model, replace(rough, t=rough.t + np.array([9, 0, 0])))

@@ -62,3 +62,19 @@ def test_resized_dimmed_cropped_and_mirrored_copies_share_a_group():
     ]
     groups = copy_groups([fingerprint(Picture.of(pixels), box) for pixels, box in seen])
     assert groups.tolist() == [0, 1, 0, 0, 0]
+
+
+def test_a_resampled_rejection_is_that_of_the_photos_drawn():
+    random, truth = np.random.default_rng(0), np.repeat([0, 1, 2], [3, 2, 4])
+    probability = random.random((len(truth), 2)).round(1)
+    outcome = metrics.Outcome(probability, probability, truth)
+    weights = metrics.resampled(np.arange(len(truth)))
+    shares = metrics.figures(outcome, truth, weights)["other_rejected_at_95"]
+    for share, row in zip(shares, weights, strict=True):
+        drawn = np.repeat(np.arange(len(truth)), row.astype(int))
+        known, others = drawn[truth[drawn] < 2], drawn[truth[drawn] == 2]
+        if len(known) and len(others):
+            threshold = np.quantile(probability[known, truth[known]], 1 - 0.95)
+            assert share == pytest.approx(np.mean(probability[others].max(axis=1) < threshold))
+        else:
+            assert np.isnan(share)

@@ -6,7 +6,7 @@ import pytest
 from recognition import services
 from recognition.evaluation.methods import METHODS
 from recognition.models import Photo
-from recognition.studies import verifiers
+from recognition.studies import measurements, verifiers
 from recognition.studies.models import HandPose, Study
 from recognition.studies.stored import results_of
 from reconstruction.models import CarModel
@@ -35,6 +35,12 @@ def test_moving_a_photo_relabels_it_and_measures_nothing_again(folder, bench, st
     assert Photo.objects.get(name="0-0.png").label == "Omoda C5"
     scores = [results_of(each).outcomes["paper"].probability[7] for each in (before, after)]
     assert scores[0] == pytest.approx(scores[1], rel=1e-9)
+
+
+def test_a_study_that_is_all_cached_makes_no_bench(studied, monkeypatch):
+    studied()
+    monkeypatch.delattr(measurements, "_bench")
+    assert studied("evaluate", "--method", "curves").results
 
 
 def test_a_folder_never_overwrites_a_persons_label(studied):

@@ -52,6 +52,13 @@ def test_a_folder_uploaded_in_the_browser_gives_the_commands_figures(
     assert in_browser == summary_of(studied())
 
 
+def test_a_refused_form_keeps_the_ticked_models(curator, bench):
+    model = CarModel.objects.get(name="Kia K9").pk
+    page = curator.post("/studies/new/evaluation/", {"models": [model]}).text
+    assert re.findall(r'name="models" value="(\d+)" checked', page) == [str(model)]
+    assert page.count('name="models"') == 3
+
+
 def test_every_link_of_a_study_and_of_a_model_works(viewer, mislabelled, studied):
     studied("train")
     pages = [studied().get_absolute_url(), "/studies/", CarModel.objects.first().get_absolute_url()]
