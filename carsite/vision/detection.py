@@ -8,6 +8,7 @@ from carsite.vision.images import Picture, size_for_area
 
 GLANCE_PX = 60_000  # about 300 x 200: enough for a car that is the picture's subject
 STUDY_PX = 300_000
+SIDE_STEP_PX = 32  # the network's stride; each new size also costs the runtime time and memory
 SMALL_CAR = 0.15  # share of the picture; at a glance, such a car's box is too rough
 MIN_BELIEF = 0.5
 MIN_FURTHER_BELIEF = 0.9  # for cars other than the largest, where a false one only costs time
@@ -25,7 +26,7 @@ def find_cars(picture: Picture) -> list[Box]:
 
 def cars_at(picture: Picture, area_px: float) -> list[Box]:
     """The cars that show when the picture is scaled to this area, largest first."""
-    view = picture.crop(picture.box, size_for_area(picture.box, area_px))
+    view = picture.crop(picture.box, size_for_area(picture.box, area_px, SIDE_STEP_PX))
     beliefs, sides = networks.detect_vehicles(view.pixels)
     found: dict[Box, float] = {}
     for index in np.argsort(-beliefs)[: np.sum(beliefs >= MIN_BELIEF)]:
