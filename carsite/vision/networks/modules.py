@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from carsite.vision.arrays import Array, unit
-from carsite.vision.networks.parts import SAM_LEVELS
+from carsite.vision.networks.parts import PARTS, SAM_LEVELS
 from carsite.vision.weights import EMBEDDER, fetch
 
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -92,6 +92,11 @@ class MaskDecoder(nn.Module):
             multimask_output=False,
         )
         return (found.pred_masks[0, 0, 0],)
+
+
+def load_module(name: str) -> Any:
+    """The class of that name above, with its weights. Its `bulk`, if any, may run in integers."""
+    return globals()[name](fetch(PARTS[name].network)).eval()
 
 
 @torch.inference_mode()
