@@ -224,9 +224,9 @@ def _check(sequence: BundledSequence) -> None:
         decode_mask(mask.data)
     for build in sequence.builds:
         model = load_model(build.archive)
-        check_sound(model)
         if not len(model.views) == len(build.frames) == len(set(build.frames)):
             raise ValueError("views and frames differ in number")
+        check_sound(model)
     for place in {place for build in sequence.builds for place in build.frames}:
         sequence.frames[place].decode()
 

@@ -58,7 +58,7 @@ class Job(models.Model):
     title = models.CharField(max_length=TITLE_LENGTH)
     url = models.CharField(max_length=300, blank=True)
     queue = models.CharField(max_length=20, choices=Queue)
-    batch = models.CharField(max_length=100, blank=True, db_index=True)
+    batch = models.CharField(max_length=100, blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     attempt = models.PositiveIntegerField(default=0)
@@ -82,6 +82,7 @@ class Job(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["state", "queue", "crashes"]),
+            models.Index(fields=["batch", "state"]),  # all that the queue page's summary reads
             models.Index(fields=["handler", "subject"]),
         ]
 

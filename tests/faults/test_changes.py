@@ -1,6 +1,7 @@
 """People change things while jobs use them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -8,20 +9,10 @@ from tests.faults.site import new_photo
 
 pytestmark = pytest.mark.slow
 
-EMPTY_THE_BIN = """
-from django.test import Client
-from django.urls import reverse
-from carsite.accounts.models import User
-client = Client(headers={"host": "localhost"})
-client.force_login(User.objects.get(username="ada"))
-assert client.post(reverse("dashboard:purge")).status_code == 302
-"""
-
 
 def purge(site, path):
     site.api.delete(path).raise_for_status()
-    emptied = site.manage("shell", "-v0", "-c", EMPTY_THE_BIN)
-    assert emptied.returncode == 0, emptied.stderr
+    site.api.delete("/bin").raise_for_status()
 
 
 def candidates(site, photo):
@@ -119,19 +110,37 @@ def test_two_curators_who_edit_one_model_at_once_keep_both_changes(site):
     model = f"/models/{site.build()['model']}"
     for year in range(2000, 2010):
         at_once(
-            lambda year=year: site.api.patch(model, json={"first_year": year}),
-            lambda year=year: site.colleague.patch(model, json={"make": f"Make {year}"}),
+            partial(site.api.patch, model, json={"first_year": year}),
+            partial(site.colleague.patch, model, json={"make": f"Make {year}"}),
         )
         edited = site.get(model)
         assert (edited["first_year"], edited["make"]) == (year, f"Make {year}")
+
+
+def test_of_two_curators_who_change_one_field_at_once_one_is_told_of_the_other(site):
+    model = f"/models/{site.build()['model']}"
+
+    def change(api, make, seen):
+        return api.patch(model, json={"make": make, "seen": {"make": seen}})
+
+    for turn in range(10):
+        seen = site.get(model)["make"]
+        replies = at_once(
+            partial(change, site.api, f"Ada {turn}", seen),
+            partial(change, site.colleague, f"Ben {turn}", seen),
+        )
+        won, lost = sorted(replies, key=lambda reply: reply.status_code)
+        assert (won.status_code, lost.status_code) == (200, 409)
+        assert site.get(model)["make"] == won.json()["make"]
+        assert won.json()["make"] in lost.json()["detail"]
 
 
 def test_of_two_curators_who_take_one_name_at_once_one_is_refused(site):
     first, second = (f"/models/{site.build()['model']}" for _ in range(2))
     for name in map("Twin {}".format, range(10)):
         replies = at_once(
-            lambda name=name: site.api.patch(first, json={"name": name}),
-            lambda name=name: site.colleague.patch(second, json={"name": name}),
+            partial(site.api.patch, first, json={"name": name}),
+            partial(site.colleague.patch, second, json={"name": name}),
         )
         assert sorted(reply.status_code for reply in replies) == [200, 422]
 
@@ -140,8 +149,8 @@ def test_two_curators_who_send_one_photo_at_once_store_it_once(site):
     for _ in range(5):
         files = new_photo()
         replies = at_once(
-            lambda files=files: site.api.post("/photos", files=files),
-            lambda files=files: site.colleague.post("/photos", files=files),
+            partial(site.api.post, "/photos", files=files),
+            partial(site.colleague.post, "/photos", files=files),
         )
         assert len({reply.raise_for_status().json()["id"] for reply in replies}) == 1
     site.drain()

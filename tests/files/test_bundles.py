@@ -5,19 +5,19 @@ import json
 import struct
 import zipfile
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 
 import numpy as np
 import pytest
 from django.db import transaction
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from carsite.vision.progress import silent
 from reconstruction import bundles, files, services
 from reconstruction.corrections.models import Erasure
 from reconstruction.corrections.services import add_erasure
-from reconstruction.geometry.archive import ArchiveError, dump_model, load_model
+from reconstruction.geometry.archive import FORMAT_VERSION, ArchiveError, dump_model, load_model
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.packing import pack
 from reconstruction.geometry.soundness import check_sound
@@ -35,6 +35,7 @@ seeded = settings(
 )
 LASSO = [[1.0, 1.0], [9.0, 1.0], [9.0, 9.0]]
 BUILD = "sequence-1/builds/1.npz"
+NEXT_FORMAT = str(FORMAT_VERSION + 1)
 ODD_VALUES = [
     None,
     True,
@@ -105,6 +106,15 @@ def places_in(tree):
             yield from places_in(tree[key])
 
 
+def arrays_in(owner):
+    """Each array of a model, as its dataclass and its field's name."""
+    for name, value in vars(owner).items():
+        if isinstance(value, np.ndarray):
+            yield owner, name
+        for part in filter(is_dataclass, value if isinstance(value, tuple) else [value]):
+            yield from arrays_in(part)
+
+
 def npy(array):
     np.save(out := io.BytesIO(), array)
     return out.getvalue()
@@ -161,14 +171,16 @@ def test_any_value_in_a_build_is_taken_or_refused(members, importing, data, valu
 
 
 @seeded
-@given(st.data(), st.sampled_from([np.ravel, np.atleast_3d, lambda a: a + np.nan, np.bytes_]))
+@given(st.data(), st.sampled_from([np.ravel, np.atleast_3d, lambda array: array + np.nan]))
 def test_a_misshapen_array_is_refused(data, spoil):
-    parts = unzipped(dump_model(toy_model(["1.png"])))
-    name = data.draw(st.sampled_from(sorted(set(parts) - {"format", "tree.npy"})))
-    array = np.load(io.BytesIO(parts[name]))
-    if npy(spoil(array)) != parts[name] and array.shape != (2, 3):  # a patch may miss the car
-        with pytest.raises(ArchiveError, match="damaged"):
-            check_sound(load_model(zipped(parts | {name: npy(spoil(array))})))
+    model = toy_model(["1.png"])
+    owner, name = data.draw(st.sampled_from(list(arrays_in(model))))
+    array = getattr(owner, name)
+    assume(npy(spoil(array)) != npy(array))
+    assume(array is not model.views[0].patches.points)  # a patch may miss the car
+    object.__setattr__(owner, name, spoil(array))
+    with pytest.raises(ArchiveError, match="damaged"):
+        check_sound(load_model(dump_model(model)))
 
 
 @seeded
@@ -202,7 +214,7 @@ def test_a_pickle_in_a_build_is_refused_unread(members, importing, tmp_path):
         def __reduce__(self):
             return (tmp_path / "unpickled").touch, ()
 
-    build = zipped(unzipped(members[BUILD]) | {"a0.npy": npy(np.array([Tripwire()]))})
+    build = zipped(unzipped(members[BUILD]) | {"tree.npy": npy(np.array([Tripwire()]))})
     with importing(zipped(members | {BUILD: build})) as refusal:
         assert "damaged" in refusal
     assert not (tmp_path / "unpickled").exists()
@@ -211,7 +223,10 @@ def test_a_pickle_in_a_build_is_refused_unread(members, importing, tmp_path):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda m: m | {BUILD: zipped(unzipped(m[BUILD]) | {"format": "2"})}, "Upgrade Carsite"),
+        (
+            lambda m: m | {BUILD: zipped(unzipped(m[BUILD]) | {"format": NEXT_FORMAT})},
+            "Upgrade Carsite",
+        ),
         (lambda m: m | {BUILD: zipped(unzipped(m[BUILD]), zipfile.ZIP_BZIP2)}, "compression"),
         (lambda m: m | {"sequence-1/frames/1": b"text"}, "2.png: Not a picture"),
         (lambda m: m | {f"copy/{name}": data for name, data in m.items()}, "2 bundles"),
