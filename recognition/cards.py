@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Prefetch, Q, QuerySet
 
 from carsite.jobs.models import RETRIABLE
 from recognition import duplicates
 from recognition.matching.answers import NO_CAR, UNUSABLE_VIEW
 from recognition.models import Alignment, Candidate, Photo, Prediction, Verdict
+from reconstruction.models import Build
 
 NAMED = Q(answer__car_model__isnull=False)
 LABELLED = Q(label_model__isnull=False) | Q(label_other=True)
@@ -28,7 +29,7 @@ FILTERS = {  # key: the title of its tab, and the photos under it
     "unanswered": ("No answer", Q(answer=None) | Q(answer__error__gt="")),
 }
 ERRORS = {  # as FILTERS
-    "wrong": ("Any wrong answer", DISPUTED),
+    "wrong": ("Wrong answer", DISPUTED),
     "confused": ("Taken for another model", DISPUTED & NAMED & Q(label_other=False)),
     "missed": ("A model taken for other", Q(label_model__isnull=False, answer__other=True)),
     "invented": ("Other taken for a model", NAMED & Q(label_other=True)),
@@ -86,16 +87,17 @@ def to_review(among: QuerySet[Photo]) -> QuerySet[Photo]:
     return unlabelled.filter(answer__margin__isnull=False).order_by("answer__margin", "pk")
 
 
-def photo_cards(shown: Iterable[Photo], *, best_only: bool = True) -> list[PhotoCard]:
+def photo_cards(
+    shown: Iterable[Photo], *, best_only: bool = True, drawn: bool = True
+) -> list[PhotoCard]:
+    """Cards that will not be `drawn` do without the strokes, which are most of their bulk."""
     by_id = {photo.pk: photo for photo in shown}
     found = Prediction.objects.filter(detection__photo__in=by_id).order_by("detection__rank")
     predictions = list(found.select_related("detection", "car_model", "claim"))
-    rows = Candidate.objects.filter(prediction__in=predictions).select_related(
-        "build__sequence__car_model", "alignment__view__frame"
-    )
+    rows = _candidates(drawn, framed=drawn and not best_only).filter(prediction__in=predictions)
     best = Q(rank=0) | Q(build__sequence__car_model=F("prediction__car_model"))
     candidates = defaultdict(list)
-    for candidate in (rows.filter(best) if best_only else rows).defer("alignment__view__outline"):
+    for candidate in rows.filter(best) if best_only else rows:
         candidates[candidate.prediction_id].append(candidate)
     cars = defaultdict(list)
     for prediction in predictions:
@@ -105,13 +107,22 @@ def photo_cards(shown: Iterable[Photo], *, best_only: bool = True) -> list[Photo
     return [PhotoCard(photo, cars[pk], copies.get(photo.copy_group)) for pk, photo in by_id.items()]
 
 
+def _candidates(drawn: bool, framed: bool) -> QuerySet[Candidate]:
+    """Many candidates share a build, so builds are read once, and only what names them."""
+    builds = Build.objects.select_related("sequence__car_model")
+    named = builds.only("digest", "sequence__car_model__name")
+    rows = Candidate.objects.prefetch_related(Prefetch("build", named))
+    rows = rows.select_related("alignment__view__frame" if framed else "alignment__view")
+    return rows.defer("alignment__view__outline", *([] if drawn else ["alignment__strokes"]))
+
+
 def photo_line(given: str, answer: dict[str, Any], started: float) -> dict[str, Any]:
     """A line of `recognize --json`, for work begun at that `perf_counter`."""
     return {"photo": given, **answer, "seconds": round(time.perf_counter() - started, 3)}
 
 
 def answer_json(photo: Photo) -> dict[str, Any]:
-    return card_json(photo_cards([photo], best_only=False)[0])
+    return card_json(photo_cards([photo], best_only=False, drawn=False)[0])
 
 
 def card_json(card: PhotoCard) -> dict[str, Any]:

@@ -98,25 +98,19 @@ def check_listings(listings: QuerySet[Listing]) -> list[Check]:
 
 
 def check_photo(photo: Photo) -> Check:
-    (check,) = _check_each(Photo.objects.filter(pk=photo.pk))
+    (check,) = check_each(Photo.objects.filter(pk=photo.pk))
     return check
 
 
-def _check_each(photos: QuerySet[Photo]) -> list[Check]:
+def check_each(photos: QuerySet[Photo]) -> list[Check]:
     claims = dict(photos.values_list("pk", "claim__name"))
     return [Check(None, claims[pk], [shot]) for pk, shot in _shots(photos).items() if pk in claims]
 
 
-def all_checks() -> list[Check]:
+def lone_photos() -> QuerySet[Photo]:
+    """Those with a claim that no listing of theirs makes."""
     covering = Listing.objects.filter(photos=OuterRef("pk"), claim=OuterRef("claim"))
-    lone = Photo.objects.filter(~Exists(covering), claim__isnull=False)
-    return check_listings(Listing.objects.all()) + _check_each(lone)
-
-
-def having(verdict: str, checks: Iterable[Check]) -> list[Check]:
-    """`verdict` is one of TITLES, "flagged" or "all"."""
-    wanted = {"flagged": FLAGGED, "all": TITLES}.get(verdict, [verdict])
-    return [check for check in checks if check.verdict in wanted]
+    return Photo.objects.filter(~Exists(covering), claim__isnull=False)
 
 
 def _model_names() -> dict[int | None, str]:

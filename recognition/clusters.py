@@ -90,7 +90,7 @@ def request_sorting() -> Job:
 def sort_cars(run: Run) -> None:
     run.report("clustering cars", 0, 1)
     cars = unknown_cars().filter(SEEN).order_by("pk")
-    stored = dict(cars.values_list("pk", "answer__detection__look__appearance"))
+    stored: dict[int, Any] = dict(cars.values_list("pk", "answer__detection__look__appearance"))
     best = Candidate.objects.filter(rank=0, prediction__in=cars.values("answer"))
     closest = dict(best.values_list("prediction__detection__photo", "build__sequence__car_model"))
     ids = list(stored)

@@ -64,7 +64,7 @@ class Plan(Generic[T]):
 def match_rows(rows: Iterable[Row], locate: Locate[T]) -> Plan[T]:
     """Changes nothing."""
     plan: Plan[T] = Plan()
-    claimable, label_named = cache(services.claimable), cache(services.label_named)
+    claimable, spellings = cache(services.claimable), services.label_spellings()
     said: dict[Hashable, tuple[str, Row]] = {}
 
     def agree(subject: Hashable, value: str, row: Row) -> None:
@@ -76,9 +76,10 @@ def match_rows(rows: Iterable[Row], locate: Locate[T]) -> Plan[T]:
 
     for row in rows:
         try:
+            row.check()
             listing, photos = locate(row)
             claim = claimable(row.claim) if row.claim else None
-            label = label_named(row.label)
+            label = services.label_named(row.label, spellings)
             if listing:
                 listings.check_name(listing)
             for photo in photos:

@@ -1,6 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import get_args
+from typing import TypeVar, get_args
 from uuid import uuid4
 
 from django.db import models
@@ -13,6 +13,7 @@ from recognition.matching.answers import OTHER, Method
 from reconstruction.models import Build, CarModel, Deletable, View
 from reconstruction.stored import FILE_NAME_LENGTH, StoredPicture, view_box
 
+Id = TypeVar("Id")
 METHODS: tuple[Method, ...] = get_args(Method)
 LISTING_NAME_LENGTH = 200
 CROP_MARGIN = 0.08
@@ -270,7 +271,7 @@ class Candidate(models.Model):
         return self.build.sequence.car_model
 
 
-def in_parts(ids: list[int]) -> Iterator[list[int]]:
+def in_parts(ids: list[Id]) -> Iterator[list[Id]]:
     return (ids[start : start + IDS_A_QUERY] for start in range(0, len(ids), IDS_A_QUERY))
 
 

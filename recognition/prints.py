@@ -94,8 +94,8 @@ def _print_the_unrecognised(report: Progress) -> None:
 @transaction.atomic
 def _join(photos: list[int]) -> None:
     """Merge them, and the groups that they are in, under the oldest photo's id."""
-    known = Photo.with_deleted.filter(pk__in=photos).exclude(copy_group=None)
-    groups = set(known.values_list("copy_group", flat=True))
+    known = Photo.with_deleted.filter(pk__in=photos).values_list("copy_group", flat=True)
+    groups = set(filter(None, known))
     joined = Photo.with_deleted.filter(Q(pk__in=photos) | Q(copy_group__in=groups))
     joined.update(copy_group=min(*photos, *groups))
 

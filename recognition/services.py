@@ -138,7 +138,7 @@ def stale_photos() -> QuerySet[Photo]:
         return Photo.objects.none()
     current = {f"answer__{name}": value for name, value in predictions.versions(serving).items()}
     idle = Photo.objects.exclude(job__state__in=ACTIVE)
-    return idle.exclude(**current).filter(error="") | idle.filter(job__state__in=RETRIABLE)
+    return idle.filter((~Q(**current) & Q(error="")) | Q(job__state__in=RETRIABLE))
 
 
 def count_stale() -> int:
@@ -170,10 +170,17 @@ def request_claim_checks() -> None:
         jobs.enqueue(CLAIMS_HANDLER, 0, title="Queue the new claims", queue=Queue.BATCH)
 
 
-def label_named(label: str) -> str:
-    """A label as the site spells it."""
-    key = names.name_key(label)
-    return key if key in ("", OTHER) else _known_model(label).name
+def label_spellings() -> dict[str, str]:
+    """Every label, by its `name_key`."""
+    return dict(CarModel.objects.values_list("key", "name")) | {"": "", OTHER: OTHER}
+
+
+def label_named(label: str, spellings: dict[str, str] | None = None) -> str:
+    """A label as the site spells it. A caller with many labels reads the `spellings` once."""
+    spelt = (spellings or label_spellings()).get(names.name_key(label))
+    if spelt is None:
+        raise _no_such_model(label)
+    return spelt
 
 
 def set_label(photo: Photo, label: str, seen: datetime | None = None) -> None:
@@ -218,7 +225,11 @@ def set_claim(photo: Photo, name: str) -> None:
 def _known_model(name: str) -> CarModel:
     if car_model := find_model(name):
         return car_model
-    raise ValidationError(f"No model is named “{names.tidy(name)}”. Check the list of models.")
+    raise _no_such_model(name)
+
+
+def _no_such_model(name: str) -> ValidationError:
+    return ValidationError(f"No model is named “{names.tidy(name)}”. Check the list of models.")
 
 
 @transaction.atomic

@@ -27,6 +27,8 @@ HEADINGS = {  # by field, in lower case and without spaces or punctuation
     "label": "label truemodel",
 }
 FORMULA_SIGNS = ("=", "+", "-", "@")
+# What a spreadsheet writes for a failed formula or a long number. Many cars may share either.
+SPOILT = re.compile(r"#(N/A|[A-Z]+(/0)?[!?])|#{3,}|\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 ROWS_A_CHUNK = 500
 
 T = TypeVar("T")
@@ -43,6 +45,14 @@ class Row:
     listing: str = ""
     claim: str = ""
     label: str = ""
+
+    def check(self) -> None:
+        """A listing may have any name, so a spoilt one would gather unrelated cars unnoticed."""
+        if SPOILT.fullmatch(self.listing):
+            raise SheetError(
+                f"The spreadsheet wrote “{self.listing}” for the listing. "
+                "Mend the cell, format the column as text, and save it again."
+            )
 
 
 def read_sheet(stream: IO[bytes]) -> list[Row]:

@@ -16,7 +16,7 @@ from recognition.forms import BulkForm, UndoForm
 from recognition.models import Photo
 from recognition.studies.models import PhotoSet
 from recognition.views.common import counted, grid_url, refusals_shown, say_labelled, undo_url
-from reconstruction.web import as_id, cleaned, curator_action, refusing_in_text
+from reconstruction.web import as_id, cleaned, curator_action
 
 
 @curator_action
@@ -74,13 +74,10 @@ def restore(request: HttpRequest) -> HttpResponse:
     return redirect(grid_url(request))
 
 
-@refusing_in_text
-def export_zip(request: HttpRequest) -> HttpResponseBase:
+def export(request: HttpRequest, zipped: bool) -> HttpResponseBase:
+    """A filter that cannot be used leads back to the grid, which says why."""
     filters = PhotoFilter(request.GET)
-    return exports.zip_response(filters.photos(), filters.photo_set())
-
-
-@refusing_in_text
-def export_csv(request: HttpRequest) -> HttpResponseBase:
-    filters = PhotoFilter(request.GET)
-    return exports.csv_response(filters.photos(), filters.photo_set())
+    if not filters.is_valid():
+        return redirect(grid_url(request))
+    respond = exports.zip_response if zipped else exports.csv_response
+    return respond(filters.photos(), filters.photo_set())

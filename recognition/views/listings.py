@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from recognition import cards, checks, intake, listings, services
+from recognition import cards, checks, intake, listing_index, listings, services
 from recognition.forms import NameForm
 from recognition.models import Listing, Photo
 from recognition.views.common import refusals_shown
@@ -23,12 +23,12 @@ TABS = {
 }
 
 
-def _searched(request: HttpRequest) -> list[checks.Check]:
+def _searched(request: HttpRequest) -> list[listing_index.Entry]:
     words = [word.casefold() for word in search_words(request)]
     return [
-        check
-        for check in checks.all_checks()
-        if all(word in f"{check.name} {check.claim or ''}".casefold() for word in words)
+        entry
+        for entry in listing_index.entries()
+        if all(word in f"{entry.name} {entry.claim or ''}".casefold() for word in words)
     ]
 
 
@@ -38,11 +38,15 @@ def _tab(request: HttpRequest) -> str:
 
 def listing_list(request: HttpRequest) -> HttpResponse:
     found, show = _searched(request), _tab(request)
+    page = Paginator(listing_index.having(show, found), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
-        "page": Paginator(checks.having(show, found), PAGE_SIZE).get_page(request.GET.get("page")),
-        "tabs": [(key, title, len(checks.having(key, found))) for key, title in TABS.items()],
+        "page": page,
+        "checks": listing_index.checks_of(page),
+        "tabs": [
+            (key, title, len(listing_index.having(key, found))) for key, title in TABS.items()
+        ],
         "show": show,
-        "waiting": len(checks.having("waiting", found)),
+        "waiting": len(listing_index.having("waiting", found)),
         "stale": services.count_stale(),
         "zips": intake.recent_zips(),
         "has_models": Build.objects.serving().exists(),
@@ -51,7 +55,7 @@ def listing_list(request: HttpRequest) -> HttpResponse:
 
 
 def export(request: HttpRequest) -> FileResponse:
-    shown = checks.having(_tab(request), _searched(request))
+    shown = listing_index.checks_of(listing_index.having(_tab(request), _searched(request)))
     return files.download(checks.checks_csv(shown, request.build_absolute_uri("/")), "listings.csv")
 
 

@@ -12,10 +12,11 @@ from django.views.decorators.cache import cache_control
 
 from carsite.jobs.models import Job
 from carsite.vision.box import Box
-from recognition import cards, duplicates, intake, services, sets
+from recognition import cards, duplicates, intake, services
 from recognition.filters import ORDERS, PhotoFilter
 from recognition.forms import BoxForm, LabelForm, MethodForm, NameForm, PhotoForm
 from recognition.models import METHODS, Look, Photo, PhotoZip
+from recognition.studies.models import PhotoSet
 from recognition.views.common import filters_of, grid_url, refusals_shown, undo_url
 from reconstruction.files import YEAR_S
 from reconstruction.models import Build, CarModel
@@ -51,7 +52,7 @@ def photo_list(request: HttpRequest) -> HttpResponse:
         "narrowed": bool(IN_THE_PANEL & {*filters.changed_data}),
         "model": CarModel.objects.filter(pk=query_id(request, "model")).first(),
         "photo_set": filters.photo_set(),
-        "sets": sets.with_sizes(),
+        "sets": PhotoSet.objects.all(),
         "names": CarModel.objects.values_list("name", flat=True),
         "waiting": Job.objects.active().filter(handler__in=services.HANDLERS).count(),
         "zips": intake.recent_zips(),

@@ -1,7 +1,7 @@
 // Selects photos in the grid. Once one is ticked, a click picks a tile, and a shift-click a run.
 
 const form = document.getElementById("bulk");
-const boxes = () => [...document.querySelectorAll("[form=bulk][name=photo]")];
+const boxes = () => [...document.querySelectorAll("[form=bulk]")];
 const ticked = () => boxes().filter((box) => box.checked);
 let last = null;
 

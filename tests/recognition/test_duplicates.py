@@ -61,7 +61,7 @@ def test_only_different_labels_conflict(viewer):
     first, second = copies(1, "Kia K9", "Omoda C5"), copies(2, "other", "Kia K9", "")
     assert (len(groups()), groups("conflicts")) == (3, [ids(second), ids(first)])
     page = viewer.get("/photos/").text
-    assert "2 groups of near-duplicates" in page
+    assert "2 conflicts" in page
     assert page.count("copies, labels conflict") == 5
     assert "Labels conflict" in viewer.get(first[0].get_absolute_url()).text
 

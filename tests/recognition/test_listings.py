@@ -4,7 +4,7 @@ from io import StringIO
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from recognition import checks, listings, services
+from recognition import listing_index, listings, services
 from recognition.models import Listing, Photo
 from tests.reconstruction.commands import run
 from tests.reconstruction.toys import noise
@@ -31,7 +31,7 @@ def mixed(recognised):
 
 
 def verdicts():
-    return {check.name: check.verdict for check in checks.all_checks()}
+    return {entry.name: entry.verdict for entry in listing_index.entries()}
 
 
 def drop(curator, seed, path, **fields):
@@ -78,7 +78,8 @@ def test_dropped_folders_become_listings_that_may_share_a_photo(curator, run_job
         drop(curator, seed, path, by_folder="on")
     assert verdicts() == {"lot/a": "waiting", "lot/b": "waiting"}
     run_jobs()
-    assert [len(check.shots) for check in checks.all_checks()] == [1, 2]
+    found = listing_index.checks_of(listing_index.entries())
+    assert [len(check.shots) for check in found] == [1, 2]
     assert set(verdicts().values()) == {"consistent"}
 
 
@@ -148,3 +149,19 @@ def test_a_sheet_gives_claims_to_whole_folders_by_their_last_name(curator, lot, 
     result = run("recognize", "--csv", lot / "stock.csv")
     assert result.lines[0] == "A: match (seen as Kia K9, claimed as Kia K9, 2 usable)"
     assert "Line 3 is skipped. No folder is named “c”." in result.progress
+
+
+def test_a_remembered_verdict_follows_labels_the_bin_and_new_answers(built, recognised, matcher):
+    kia, _ = built("Kia K9").car_model, built("Omoda C5", seed=1)
+    first, second = recognised(0), recognised(1)
+    for photo in (first, second):
+        listings.file_under(photo, "A17", kia)
+    seen = [listing_index.entries()[0].verdict]
+    for change in (
+        lambda: services.set_label(second, "other"),
+        lambda: services.delete_photo(second),
+        lambda: recognised(0, probabilities={"Omoda C5": 0.97}),
+    ):
+        change()
+        seen.append(listing_index.entries()[0].verdict)
+    assert seen == ["match", "mixed", "match", "mismatch"]

@@ -4,14 +4,16 @@ from types import SimpleNamespace
 import PIL.Image
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from numpy.testing import assert_array_equal
 
 from carsite.jobs.models import Job
 from carsite.vision.box import Box
 from recognition import predictions, services
-from recognition.models import Photo
+from recognition.models import Look, Photo
 from recognition.studies.models import HandPose
 from reconstruction import files
 from reconstruction.models import CarModel
+from tests.recognition.toys import EDGES
 from tests.reconstruction.toys import located, noise, toy_view
 
 
@@ -39,6 +41,16 @@ def test_an_uploaded_photo_gets_its_answer_and_its_curves(curator, run_jobs):
         assert "Kia K9" in page
         assert '<path class="fit-good telling" d="M10.5 20.5 50.5 20.5"/>' in page
         assert '<path class="fit-poor"' in page
+
+
+def test_a_photo_s_page_has_the_edge_map_that_recognition_saw(viewer, recognised):
+    photo = recognised()
+    url = f"/photos/{photo.pk}/edges/{photo.detections.get().pk}.png"
+    assert f'href="{url}" x="10.0" y="10.0" width="80.0"' in viewer.get(f"/photos/{photo.pk}/").text
+    assert_array_equal(PIL.Image.open(BytesIO(viewer.get(url).content)), EDGES > 0)
+
+    Look.objects.all().delete()
+    assert "A re-run makes one" in viewer.get(f"/photos/{photo.pk}/").text
 
 
 def test_many_photos_wait_in_the_batch_queue(curator):

@@ -120,4 +120,4 @@ def test_the_sheet_runs_no_formula_and_gives_the_labels_back(viewer, built, reco
 
 @pytest.mark.parametrize("url", ["/photos.zip", "/photos.csv"])
 def test_a_bad_filter_is_refused_rather_than_ignored(viewer, url):
-    assert viewer.get(url, {"least": "many"}).status_code == 400
+    assert "cannot be used" in viewer.get(url, {"least": "many"}, follow=True).text

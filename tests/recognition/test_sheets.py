@@ -3,7 +3,7 @@ from io import BytesIO, StringIO
 
 import pytest
 
-from recognition.sheets import PathIndex, SheetError, read_sheet, write_sheet
+from recognition.sheets import PathIndex, Row, SheetError, read_sheet, write_sheet
 
 PLAIN = 'photo,listing,claimed model\na/1.jpg,"Lot 7, left",Citroën C4\na/2.jpg,007,\n'
 SEMICOLONS = "photo;listing;claimed model\r\na/1.jpg;Lot 7, left;Citroën C4\r\na/2.jpg;007\r\n"
@@ -61,6 +61,14 @@ def test_a_cell_finds_its_photo_by_the_end_of_its_path(cell, photo):
 def test_a_cell_that_fits_several_photos_or_none_is_not_guessed(cell, cause):
     with pytest.raises(SheetError, match=cause):
         INDEX.find(cell)
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#N/A", "#NAME?", "#####", "1.001E+13", "1,2e+15"])
+def test_a_listing_that_a_spreadsheet_has_spoilt_is_not_taken_for_a_name(cell):
+    for sound in ("#12", "1E5", "A-17!", ""):
+        Row("Line 2", "1.jpg", sound).check()
+    with pytest.raises(SheetError, match="format the column as text"):
+        Row("Line 2", "1.jpg", cell).check()
 
 
 def test_exported_text_is_never_a_formula():

@@ -10,11 +10,13 @@ import pytest
 
 from carsite.vision.arrays import unit
 from carsite.vision.box import Box
-from carsite.vision.images import resize
+from carsite.vision.images import Crop, resize
 from recognition import predictions, services
 from recognition.matching.answers import OTHER, Alignment, Answer, Candidate, Stroke
 from recognition.matching.reference import default_reference
 from tests.reconstruction.toys import encoded, noise
+
+EDGES = 255 * np.eye(50, 80, dtype=np.uint8)
 
 
 def looks_of(model, seed=0):
@@ -58,7 +60,7 @@ class ToyMatcher:
         label = next(accepted, OTHER)
         boxes = [box] if box else self.boxes
         verdict = label, None, tuple(found), self.close_call
-        return [Answer(each, *verdict, appearance=self.appearance) for each in boxes]
+        return [Answer(each, *verdict, self.appearance, Crop(EDGES, each)) for each in boxes]
 
     def _candidate(self, entry):
         view = entry.load().views[1]

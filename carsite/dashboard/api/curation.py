@@ -1,4 +1,4 @@
-"""Work on many photos: zips, exports, sets, near-duplicates and clusters."""
+"""Work on many photos: zips, exports, bulk changes, near-duplicates and clusters."""
 
 from typing import Any, Literal
 
@@ -14,7 +14,6 @@ from carsite.dashboard.api.jobs import JobOut
 from carsite.dashboard.api.listings import MOST_PHOTOS, SheetOut, carry_out
 from carsite.dashboard.api.photos import PhotoFilters, PhotoIn, filing_of
 from carsite.dashboard.api.shapes import (
-    NO_CONTENT,
     Body,
     Id,
     Page,
@@ -58,15 +57,14 @@ class BinnedOut(Schema):
     deleted: int
 
 
-class SetOut(Schema):
-    id: int
-    name: str
-    size: int
+class MoveIn(Selection):
+    source: Id = Field(description="A set's id")
+    target: Text = Field(description="A set's name, which may be new")
 
 
-class SetIn(Selection):
-    name: Text
-    move_from: Id | None = Field(None, description="Take only this set's photos, and out of it")
+class MovedOut(Schema):
+    moved: int
+    set: int = Field(description="The target's id")
 
 
 class CopyOut(Schema):
@@ -139,7 +137,7 @@ def export_sheet(request: HttpRequest, query: Query[PhotoFilters]) -> StreamingH
 
 @router.post("/bulk/label", response=replies(LabelledOut))
 def label_photos(request: HttpRequest, changes: BulkIn) -> Any:
-    return services.label_photos(_selected(changes), changes.label or "", changes.seen)
+    return services.label_photos(_selected(changes), changes.label or "", changes.seen)._asdict()
 
 
 @router.post("/bulk/delete", response=replies(BinnedOut))
@@ -148,37 +146,12 @@ def delete_photos(request: HttpRequest, selection: Selection) -> Any:
     return {"deleted": services.delete_photos(_selected(selection))}
 
 
-@router.get("/sets", response=replies(Page[SetOut]))
-def list_sets(request: HttpRequest, query: Query[Paging]) -> Any:
-    """A set's photos are at /photos?set=ID."""
-    return query.page(sets.with_sizes())
-
-
-@router.post("/sets", response=replies(SetOut))
-def fill_set(request: HttpRequest, asked: SetIn) -> Any:
-    """Makes the set of that name, or adds to it."""
-    photos = _selected(asked)
-    source = get_object_or_404(PhotoSet, pk=asked.move_from) if asked.move_from else None
-    target = sets.named(asked.name)
-    if source:
-        sets.move(photos, source, target)
-    else:
-        sets.add(photos, target)
-    return sets.with_sizes().get(pk=target.pk)
-
-
-@router.delete("/sets/{id}/photos/{photo}", response=replies(None, 204))
-def take_out_of_set(request: HttpRequest, id: Id, photo: Id) -> Any:
-    """The photo stays on the site."""
-    sets.remove(_selected(Selection(photos=[photo])), get_object_or_404(PhotoSet, pk=id))
-    return NO_CONTENT
-
-
-@router.delete("/sets/{id}", response=replies(None, 204))
-def delete_set(request: HttpRequest, id: Id) -> Any:
-    """Its photos, labels and studies stay."""
-    get_object_or_404(PhotoSet, pk=id).delete()
-    return NO_CONTENT
+@router.post("/bulk/move", response=replies(MovedOut))
+def move_photos(request: HttpRequest, asked: MoveIn) -> Any:
+    """Takes them out of one set and into another. Photos that are not in the first stay put."""
+    photos, source = _selected(asked), get_object_or_404(PhotoSet, pk=asked.source)
+    target = sets.named(asked.target)
+    return {"moved": sets.move(photos, source, target), "set": target.pk}
 
 
 @router.get("/duplicates", response=replies(Page[CopiesOut]))

@@ -16,7 +16,7 @@ from carsite.dashboard.api.shapes import (
     file_reply,
     replies,
 )
-from recognition import checks, imports, listings, services
+from recognition import checks, imports, listing_index, listings, services
 from recognition.models import Listing, Photo
 from recognition.sheets import read_sheet
 from recognition.verdicts import GroupVerdict
@@ -86,13 +86,16 @@ def _json(check: checks.Check) -> dict[str, Any]:
 def list_listings(request: HttpRequest, query: Query[ListingQuery]) -> Any:
     """The newest first, and then the photos with a claim of their own."""
     named = Listing.objects.filter(key=names.name_key(query.listing))
-    found = checks.check_listings(named) if query.listing else checks.all_checks()
-    return query.page(checks.having(query.verdict, found), lambda shown: list(map(_json, shown)))
+    found = listing_index.entries(named if query.listing else None)
+    return query.page(
+        listing_index.having(query.verdict, found),
+        lambda shown: list(map(_json, listing_index.checks_of(shown))),
+    )
 
 
 @router.get("/listings.csv", response=replies(None), openapi_extra=file_reply("text/csv"))
 def export_listings(request: HttpRequest, verdict: Wanted = "all") -> FileResponse:
-    shown = checks.having(verdict, checks.all_checks())
+    shown = listing_index.checks_of(listing_index.having(verdict, listing_index.entries()))
     return files.download(checks.checks_csv(shown, request.build_absolute_uri("/")), "listings.csv")
 
 

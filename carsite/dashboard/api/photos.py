@@ -142,7 +142,7 @@ def _photos_json(photos: QuerySet[Photo] | list[Photo]) -> list[dict[str, Any]]:
             "job": photo.job,
             "answer": cards.card_json(card) if card.cars or photo.error else None,
         }
-        for card in cards.photo_cards(shown, best_only=False)
+        for card in cards.photo_cards(shown, best_only=False, drawn=False)
     ]
 
 
