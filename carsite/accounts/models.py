@@ -116,7 +116,13 @@ class Change(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.person} {self.deed} {self.name}".rstrip()
+        return f"{self.person} {self.deed}"
+
+    @property
+    def around_name(self) -> tuple[str, str]:
+        """The deed's words before and after the thing's name."""
+        before, _, after = self.deed.rpartition(self.name) if self.name else (self.deed, "", "")
+        return before, after
 
     @property
     def by_api(self) -> bool:

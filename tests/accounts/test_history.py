@@ -116,7 +116,7 @@ def test_a_frame_s_changes_are_filed_under_its_model(curator, built):
     curator.post(f"/frames/{sequence.frames.first().pk}/exclude/", {"excluded": ""})
     curator.post(f"/sequences/{other.pk}/rebuild/")
     assert sentences(curator, kind="model", thing=sequence.car_model_id) == [
-        "curator changed the use of 1.png of Kia K9"
+        "curator excluded frame 1.png of Kia K9"
     ]
 
 
@@ -139,10 +139,12 @@ def test_a_bulk_action_is_told_as_it_was_confirmed(curator, built, recognised):
     assert sentences(curator, kind="photo") == ["curator labelled 2 photos as other"]
 
 
-def test_an_action_with_no_wording_is_still_recorded(curator, built, monkeypatch):
-    monkeypatch.delitem(wording.DEEDS, "reconstruction:rebuild")
-    curator.post(f"/sequences/{built().pk}/rebuild/")
-    assert sentences(curator) == ["curator used “rebuild” on Kia K9"]
+def test_an_action_with_no_wording_and_no_confirmation_is_still_recorded(
+    curator, built, monkeypatch
+):
+    monkeypatch.delitem(wording.DEEDS, "api:DELETE models/<id>")
+    api_of(curator).delete(f"/api/models/{built().car_model_id}")
+    assert sentences(curator) == ["curator used “DELETE models/<id>” on Kia K9"]
 
 
 def test_no_secret_is_stored(admin, client):

@@ -1,9 +1,13 @@
 import pytest
 from django.conf import settings
+from playwright.sync_api import expect
 
 from carsite.accounts.models import Role
 from tests.browser.pages import watched_page
 from tests.conftest import signed_in
+from tests.live import PATIENCE_S
+
+expect.set_options(timeout=PATIENCE_S * 1000)
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.live import PATIENCE_S
+
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 720}
 SIDEWAYS_SCROLL = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
@@ -16,6 +18,7 @@ def watched_page(browser, site_url):
     A test that provokes an error takes it out of `page.problems`.
     """
     page = browser.new_page(base_url=site_url, viewport=DESK)
+    page.set_default_timeout(PATIENCE_S * 1000)
     page.problems = problems = []
 
     def leaves_the_site(url):

@@ -22,6 +22,7 @@ from reconstruction.models import CarModel, Upload
 from tests.live import ROOT
 from tests.reconstruction.commands import run
 from tests.reconstruction.toys import noise, sources, write_turn, write_video
+from tests.walk.addresses import address
 
 JSON = "application/json"
 
@@ -49,7 +50,7 @@ def test_every_operation_needs_a_token_and_only_curators_write(client, api, admi
     User.objects.filter(role=Role.CURATOR).update(role=Role.VIEWER)
     assert len(paths) > 15
     for path, methods in paths.items():
-        url = re.sub(r"{\w+}", "1", path.replace("{format}", "glb"))
+        url = address("", path.replace("{", "<").replace("}", ">"))
         for method in methods:
             assert client.generic(method, url).status_code == 401
             assert admin.generic(method, url).status_code == 401  # a cookie is no token
@@ -62,7 +63,7 @@ def test_the_reference_page_loads_nothing_from_elsewhere(client, viewer):
     assert client.get("/api/docs").status_code == 302
     links = re.findall(r'(?:src|href)="([^"]+)"', viewer.get("/api/docs").text)
     assert links
-    assert all(link.startswith("/static/") for link in links)
+    assert all(re.match("/(?!/)", link) for link in links)
 
 
 @pytest.mark.parametrize("cars", [0, 2])
@@ -184,6 +185,7 @@ def test_the_examples_in_the_docs_give_the_replies_shown(
 
     for script, shown in re.findall(r"```sh\n(.*?)```\n(?:```json\n(.*?)```)?", page, re.S):
         reply = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path, env=env)
+        assert not shown or reply.startswith(b"{"), (script, reply)
         assert not shown or fits(json.loads(reply), json.loads(shown)), (script, reply)
 
     assert (tmp_path / "k9.glb").read_bytes().startswith(b"glTF")

@@ -28,7 +28,8 @@ def record(person: User, action: str, deed: str, thing: Thing, detail: str = "")
         detail=detail,
     )
     recent = Change.objects.filter(made_at__gt=timezone.now() - RUN_GAP, ends_run=True)
-    if previous := recent.filter(person=person, action=action, deed=deed).first():
+    previous = recent.filter(person=person, action=action).first()
+    if previous and previous.around_name == change.around_name:
         previous.ends_run = False
         previous.save(update_fields=["ends_run"])
         change.run, change.earlier = previous.run, previous.earlier + 1
@@ -51,9 +52,7 @@ def find(
     if not reader.is_admin:
         changes = changes.filter(~Q(action__startswith="accounts:") | Q(person=reader))
     for word in q.split():
-        changes = changes.filter(
-            Q(deed__icontains=word) | Q(name__icontains=word) | Q(detail__icontains=word)
-        )
+        changes = changes.filter(Q(deed__icontains=word) | Q(detail__icontains=word))
     changes = changes.select_related("person").annotate(is_there=_is_there())
     if thing or q or run:
         return changes.annotate(more=Value(0))

@@ -41,12 +41,12 @@ def record_changes(get_response: Responder) -> Responder:
     def respond(request: HttpRequest) -> HttpResponse:
         if request.method not in WRITING_METHODS:
             return get_response(request)
-        before = thing_at(request.path)
+        before, older_messages = thing_at(request.path), len(messages.get_messages(request))
         with connection.execute_wrapper(writes := Writes()):
             response = get_response(request)
         if writes.committed:
             try:
-                _record(request, response, before)
+                _record(request, response, before, _confirmation(request, older_messages))
             except DatabaseError:  # the change is made, so the reply must still say so
                 logger.exception("A change was made, but is missing from the history")
         return response
@@ -54,14 +54,14 @@ def record_changes(get_response: Responder) -> Responder:
     return respond
 
 
-def _record(request: HttpRequest, response: HttpResponse, before: Thing) -> None:
+def _record(request: HttpRequest, response: HttpResponse, before: Thing, confirmation: str) -> None:
     person = getattr(request, "auth", request.user)  # the API's tokens set `auth`
     action = _action(request)
     if not isinstance(person, User) or action in UNRECORDED:
         return
     after = thing_at(request.path) if before.id else _made(request, response)
     thing = after if after.id else before
-    words = deed(action, _confirmation(request), has_thing=bool(thing.id))
+    words = deed(action, confirmation, thing.name)
     changes.record(person, action, words, thing, before.differences(after))
 
 
@@ -83,12 +83,10 @@ def _made(request: HttpRequest, response: HttpResponse) -> Thing:
     return Thing()
 
 
-def _confirmation(request: HttpRequest) -> str:
+def _confirmation(request: HttpRequest, older: int) -> str:
     """What the person is told, such as how many photos were labelled. They still get to see it."""
     told: Any = messages.get_messages(request)
-    if not told.added_new:
-        return ""
     were_shown = told.used
-    *_, last = told
+    confirmations = [str(each) for each in list(told)[older:] if each.level == messages.SUCCESS]
     told.used = were_shown
-    return str(last)
+    return confirmations[0] if confirmations else ""

@@ -43,7 +43,10 @@ TABLES = {
     "photo": Table("recognition.Photo", Kind.PHOTO, watched=("label", "claim", "method")),
     "listing": Table("recognition.Listing", Kind.LISTING, watched=("claim",)),
     "set": Table("studies.PhotoSet", Kind.SET),
-    "studies": Table("studies.Study", Kind.STUDY),
+    **dict.fromkeys(
+        ["studies", "evaluation", "training", "keypoint-studies"],
+        Table("studies.Study", Kind.STUDY),
+    ),
     "job": Table("jobs.Job", Kind.JOB, "“{0}”"),
     "people": Table("accounts.User", Kind.PERSON, watched=("role", "is_active")),
     "invitation": Table("accounts.Invitation", Kind.INVITATION, "“{0}”"),

@@ -1,82 +1,112 @@
-"""What the history calls each action, by the name of its URL. The thing's name comes after."""
+"""How the history words each action, by the name of its URL."""
 
+# The thing's name comes after. A page's action needs no line if its confirmation says it well.
 DEEDS = {
     "accounts:change_access": "changed the access of",
     "accounts:join": "joined",
     "accounts:password": "changed their password",
     "accounts:revoke": "revoked the invitation",
     "accounts:revoke_token": "revoked the token",
+    "api:DELETE bin": "emptied the bin",
     "api:DELETE listings/<id>": "ungrouped the listing",
     "api:DELETE listings/<id>/photos/<photo>": "took a photo out of the listing",
     "api:DELETE models/<id>": "deleted",
+    "api:DELETE models/<id>/archive": "unarchived",
     "api:DELETE photos/<id>": "deleted",
+    "api:DELETE photos/<id>/copies": "deleted the near-duplicates of",
+    "api:DELETE photos/<id>/pose": "removed the pose of",
     "api:DELETE sequences/<id>": "deleted a sequence of",
+    "api:DELETE sets/<id>": "deleted the set",
+    "api:DELETE sets/<id>/photos/<photo>": "took a photo out of the set",
+    "api:DELETE studies/<id>": "deleted",
+    "api:DELETE uploads/<id>": "discarded the upload of",
+    "api:PATCH duplicates/<id>": "settled a group of near-duplicates",
     "api:PATCH listings/<id>": "changed the claim of the listing",
     "api:PATCH models/<id>": "edited",
     "api:PATCH photos/<id>": "edited",
+    "api:POST bin/<kind>/<id>/restore": "restored",
+    "api:POST bulk/delete": "deleted several photos",
+    "api:POST bulk/label": "labelled several photos",
+    "api:POST bulk/move": "moved photos between sets",
+    "api:POST clusters": "clustered the other cars",
+    "api:POST duplicates": "looked for near-duplicates",
+    "api:POST evaluations": "started",
+    "api:POST folder-labels": "labelled photos by their folders",
     "api:POST jobs/<id>/cancel": "cancelled",
     "api:POST jobs/<id>/retry": "retried",
+    "api:POST keypoint-studies": "started",
     "api:POST listings": "grouped photos as the listing",
+    "api:POST models/<id>/merge": "merged away",
+    "api:POST photo-zips": "uploaded a zip of photos",
     "api:POST photos": "added",
     "api:POST photos/<id>/rerun": "re-ran",
+    "api:POST poses": "imported poses",
     "api:POST recognize": "recognised",
     "api:POST sequences/<id>/build": "rebuilt",
+    "api:POST sets": "made the set",
+    "api:POST sets/<id>/photos": "added a photo to the set",
     "api:POST sheets": "imported a sheet",
+    "api:POST studies/<id>/activate": "activated the verifier of",
+    "api:POST studies/<id>/rerun": "re-ran",
+    "api:POST studies/<id>/roll-back": "rolled back the verifier of",
+    "api:POST trainings": "started",
     "api:POST uploads": "uploaded a turn of",
-    "dashboard:purge": "emptied the bin",
-    "dashboard:restore": "restored",
+    "api:PUT models/<id>/archive": "archived",
+    "api:PUT photos/<id>/pose": "saved the pose of",
+    "api:PUT sequences/<id>/frames": "arranged the frames of",
+    "dashboard:delete": "deleted",
+    "dashboard:edit": "edited",
     "dashboard:samples": "loaded the sample cars",
     "jobs:cancel": "cancelled",
     "jobs:retry": "retried",
     "recognition:add": "added",
     "recognition:claim": "changed the claim of",
+    "recognition:compare": "looked for near-duplicates",
     "recognition:decide": "reviewed",
     "recognition:delete": "deleted",
     "recognition:draw_box": "drew a box on",
     "recognition:erase_box": "took a box off",
     "recognition:import": "imported labels and claims",
     "recognition:label": "labelled",
-    "recognition:listing_claim": "changed the claim of the listing",
-    "recognition:listing_remove": "took a photo out of the listing",
     "recognition:listing_ungroup": "ungrouped the listing",
     "recognition:rerun": "re-ran",
     "recognition:rerun_stale": "re-ran the stale photos",
+    "recognition:rerun_unseen": "re-ran the other cars, to cluster them",
+    "recognition:sort_clusters": "clustered the other cars",
     "reconstruction:commit": "uploaded a turn of",
-    "reconstruction:delete": "deleted",
     "reconstruction:delete_sequence": "deleted a sequence of",
-    "reconstruction:edit": "edited",
-    "reconstruction:exclude": "changed the use of",
-    "reconstruction:flip": "flipped the front of",
+    "reconstruction:discard": "discarded the upload of",
     "reconstruction:rebuild": "rebuilt",
-    "reconstruction:replace_mask": "corrected the mask of",
-    "reconstruction:undo_mask": "undid a correction to the mask of",
     "studies:activate": "activated the verifier of",
+    "studies:add_pair": "added a point pair to",
     "studies:add_to_set": "added a photo to a set",
     "studies:delete": "deleted",
     "studies:delete_set": "deleted the set",
     "studies:new": "started",
+    "studies:remove_pair": "took a point pair off",
     "studies:repeat": "repeated",
     "studies:rerun": "re-ran",
     "studies:roll_back": "rolled back the verifier of",
 }
 
-# The message that confirms these says it best: “Labelled 12 photos as Kia K9.”
-AS_CONFIRMED = {"accounts:people", "accounts:tokens", "recognition:bulk", "studies:import_poses"}
-
 # These write rows, but change nothing that others see, or lead to an action that does.
 UNRECORDED = {
     "accounts:login",
     "accounts:logout",
+    "corrections:click",
+    "recognition:dismiss_zip",
     "reconstruction:add_part",
     "reconstruction:start_upload",
+    "studies:refine_pose",
 }
 
 
-def deed(action: str, confirmation: str, *, has_thing: bool) -> str:
-    """An action with no wording here is recorded all the same, under its URL's name."""
+def deed(action: str, confirmation: str, name: str) -> str:
+    """What follows the person's name. An action with no wording goes by its URL's name."""
     if action in DEEDS:
-        return DEEDS[action]
-    if action in AS_CONFIRMED and confirmation:
-        return confirmation[0].lower() + confirmation[1:].removesuffix(".")
+        return f"{DEEDS[action]} {name}".rstrip()
+    if confirmation:
+        told = confirmation[0].lower() + confirmation[1:].removesuffix(".")
+        return told if name in told else f"{told}: {name}"
     words = action.partition(":")[2].replace("_", " ")
-    return f"used “{words}” on" if has_thing else f"used “{words}”"
+    return f"used “{words}” on {name}" if name else f"used “{words}”"

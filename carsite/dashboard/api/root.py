@@ -10,7 +10,16 @@ from ninja.security import HttpBearer
 
 from carsite.accounts import tokens
 from carsite.accounts.models import User
-from carsite.dashboard.api import catalogue, changes, jobs, listings, photos
+from carsite.dashboard.api import (
+    catalogue,
+    changes,
+    curation,
+    jobs,
+    listings,
+    photos,
+    sets,
+    studies,
+)
 from carsite.vision.images import ImageError
 from recognition.sheets import SheetError
 
@@ -28,16 +37,20 @@ class Token(HttpBearer):
         return user
 
 
+class Reference(Swagger):
+    template = "accounts/reference.html"
+
+
 api = NinjaAPI(
     title="Carsite API",
     version="1",
     description="Press Authorize and paste a token from the dashboard's API page. "
     "Viewers can read. Curators and admins can also write.",
     auth=Token(),
-    docs=Swagger({"defaultModelsExpandDepth": -1}),
+    docs=Reference({"defaultModelsExpandDepth": -1, "syntaxHighlight": False}),
     urls_namespace="api",
 )
-for module in (photos, listings, catalogue, jobs, changes):
+for module in (photos, sets, curation, listings, catalogue, studies, jobs, changes):
     api.add_router("", module.router)
 
 
