@@ -15,6 +15,8 @@ WITHOUT_TABLES = {"fetch_weights", "restore"}  # the one needs none, and the oth
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "carsite.settings")
+    # Work is spread over the cores above BLAS, whose idle threads would spin and take one.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     django.setup()
     try:
         if sys.argv[1:] and needs_tables(sys.argv[1]):
