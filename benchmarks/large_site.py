@@ -27,22 +27,31 @@ UNIQUE = {cars.CarModel: ("name", "key"), photos.Photo: ("digest",)}
 
 @transaction.atomic
 def fill() -> None:
-    """The copies share the originals' files."""
-    strides = {
-        table: table._base_manager.aggregate(last=Max("pk"))["last"] or 0
-        for table in CAR_TABLES + PHOTO_TABLES
-    }
-    car_copies = ceil(MODELS / cars.CarModel.objects.count())
-    photo_copies = ceil(PHOTOS / photos.Photo.objects.count())
-    for tables, copies in (CAR_TABLES, car_copies), (PHOTO_TABLES, photo_copies):
-        for copy in range(1, copies):
-            shifts = {table: strides[table] * (copy % car_copies) for table in CAR_TABLES}
-            shifts |= {table: strides[table] * copy for table in PHOTO_TABLES}
-            for table in tables:
-                _copy_rows(table, strides[table], shifts, suffix=f" ({copy})")
-    _curate(
-        list(photos.Photo.objects.order_by("pk").values_list("pk", "name", "answer__car_model"))
-    )
+    """The copies share the originals' files. Those of photos are spread over those of models."""
+    strides, originals = _last_ids(CAR_TABLES + PHOTO_TABLES), cars.CarModel.objects.count()
+    car_copies = copy_models() // originals
+    for copy in range(1, ceil(PHOTOS / photos.Photo.objects.count())):
+        shifts = {table: strides[table] * (copy % car_copies) for table in CAR_TABLES}
+        shifts |= {table: strides[table] * copy for table in PHOTO_TABLES}
+        for table in PHOTO_TABLES:
+            _copy_rows(table, strides[table], shifts, suffix=f" ({copy})")
+    rows = photos.Photo.objects.order_by("pk").values_list("pk", "name", "answer__car_model")
+    _curate(list(rows))
+
+
+@transaction.atomic
+def copy_models() -> int:
+    """Grows only the catalogue. Returns how many models it then has."""
+    strides = _last_ids(CAR_TABLES)
+    for copy in range(1, ceil(MODELS / cars.CarModel.objects.count())):
+        shifts = {table: stride * copy for table, stride in strides.items()}
+        for table in CAR_TABLES:
+            _copy_rows(table, strides[table], shifts, suffix=f" ({copy})")
+    return cars.CarModel.objects.count()
+
+
+def _last_ids(tables: list[type]) -> dict[type, int]:
+    return {table: table._base_manager.aggregate(last=Max("pk"))["last"] or 0 for table in tables}
 
 
 def _copy_rows(table: type, last: int, shifts: dict[type, int], suffix: str) -> None:
@@ -74,6 +83,11 @@ def _curate(rows: list[tuple[int, str, int | None]]) -> None:
             "UPDATE recognition_photo SET label_model_id = "
             "(SELECT car_model_id FROM recognition_prediction WHERE id = answer_id) "
             "WHERE id % 2 AND NOT label_other"
+        )
+        cursor.execute(
+            "UPDATE recognition_photo SET job_id = "
+            "(SELECT max(id) FROM jobs_job WHERE handler = %s AND subject = recognition_photo.id)",
+            [services.RECOGNISE_HANDLER],
         )
     photos.Photo.objects.filter(pk__lte=len(rows) // 50).update(copy_group=(F("pk") + 1) / 2)
     _list([row for row in rows if row[2]])

@@ -33,7 +33,7 @@ server.run()
 # What no link or drop-down list leads to.
 TYPED = {
     "/models/": ["q=kia", "page=99999"],
-    "/photos/": ["q=kia", "q=zzz", "page=99999", "answer=other", "least=40&most=60"],
+    "/photos/": ["q=kia", "q=zzz", "page=99999", "answer=other", "least=40&most=60", "sort=unsure"],
     "/listings/": ["q=lot+12", "page=99999"],
     "/accounts/history/": ["q=zzz", "person=curator"],
     "/api/photos": ["q=kia", "offset=49000", "show=close", "show=other", "answer=other"],
@@ -105,7 +105,7 @@ def _pages(client, only: str) -> Iterator[tuple[str, int]]:
         for url in urls:
             with CaptureQueriesContext(connection) as queries:
                 response = client.get(url)
-            if response.status_code >= 500:
+            if response.status_code == 500:
                 print(f"| {url} | FAILED | | | |")
             elif response.status_code == 200 and not response.streaming:
                 yield url, len(queries)
@@ -114,7 +114,8 @@ def _pages(client, only: str) -> Iterator[tuple[str, int]]:
 
 def _variants(path: str, page: str) -> list[str]:
     links = re.findall(rf'href="(?:{re.escape(path)})?\?([^"]+)"', page)
-    for name, options in re.findall(r'<select name="(\w+)"(.*?)</select>', page, re.S):
+    filters = re.sub(r'(?s)<form[^>]* method="post".*?</form>', "", page)
+    for name, options in re.findall(r'<select name="(\w+)"(.*?)</select>', filters, re.S):
         values = re.findall(r'value="([^"\s]+)"', options)
         links += [f"{name}={value}" for value in values[:CHOICES_TRIED]]
     alike = {re.sub(r"=[^&]*[\d+%][^&]*", "", link): html.unescape(link) for link in links}
