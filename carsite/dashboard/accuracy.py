@@ -33,14 +33,7 @@ class Accuracy(NamedTuple):
 def accuracies(models: Collection[int] | None = None) -> dict[int, Accuracy]:
     """By the model's id, for these models or for all. Those with no such photo are left out."""
     chosen = Q(label_model__isnull=False) if models is None else Q(label_model__in=models)
-    # Photos in the bin are counted out, not filtered: SQLite would then scan the kept ones.
-    counts = (
-        Photo.with_deleted.filter(chosen, answer__error="")
-        .order_by()
-        .values_list("label_model")
-        .annotate(
-            right=Count("pk", filter=Q(deleted_at=None, answer__car_model=F("label_model"))),
-            answered=Count("pk", filter=Q(deleted_at=None)),
-        )
-    )
-    return {model: Accuracy(answered, right) for model, right, answered in counts if answered}
+    right = Count("pk", filter=Q(answer__car_model=F("label_model")))
+    photos = Photo.objects.filter(chosen, answer__error="").order_by()
+    counts = photos.values_list("label_model").annotate(answered=Count("pk"), right=right)
+    return {model: Accuracy(*tally) for model, *tally in counts}

@@ -1,6 +1,7 @@
 """Deleted models, sequences and photos: listing them, restoring them and removing them for good."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
@@ -14,7 +15,7 @@ from reconstruction.builds import free_unused_builds
 from reconstruction.models import CarModel, Deletable, Sequence
 from reconstruction.uploads import forget_old_uploads
 
-TABLES: dict[str, type[Deletable]] = {"model": CarModel, "sequence": Sequence, "photo": Photo}
+TABLES: dict[str, type[Any]] = {"model": CarModel, "sequence": Sequence, "photo": Photo}
 ROWS_SHOWN = 200  # of each kind
 
 
