@@ -59,8 +59,16 @@ class Photo(Deletable, StoredPicture):
 
     class Meta:
         ordering = ["-pk"]
-        # Without it SQLite counts through the index of digests, which visits rows at random.
-        indexes = [models.Index(fields=["deleted_at"], name="photos_kept")]
+        # Without the first, SQLite counts through the index of digests, which visits rows at random.
+        # It leads with the id, or SQLite would also choose it over every better index.
+        indexes = [
+            models.Index(
+                fields=["id", "deleted_at"], condition=Q(deleted_at=None), name="photos_kept"
+            ),
+            models.Index(
+                fields=["deleted_at"], condition=Q(deleted_at__isnull=False), name="photos_binned"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 "digest", condition=Q(deleted_at=None), name="one_photo_a_file"
