@@ -59,7 +59,7 @@ class Photo(Deletable, StoredPicture):
 
     class Meta:
         ordering = ["-pk"]
-        # Without the first, SQLite counts through the index of digests, which visits rows at random.
+        # Without the first, SQLite counts through the index of digests, in random order.
         # It leads with the id, or SQLite would also choose it over every better index.
         indexes = [
             models.Index(
