@@ -1,11 +1,13 @@
 """Turns a folder, zip, video or bundle into stored sequences."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from django.core.exceptions import ValidationError
 
 from carsite.vision.images import ImageError
+from carsite.vision.parallel import in_parallel
 from reconstruction import bundles, names, services
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.model import RealSize
@@ -39,7 +41,7 @@ def take_in(
     except ValidationError as error:
         raise SequenceError(error.messages[0]) from error
     sources = read_sequence(path)
-    masks = [_given_mask(masks_dir / name, source) for source in sources] if masks_dir else []
+    masks = in_parallel(partial(_given_mask, masks_dir / name), sources) if masks_dir else []
 
     car_model = services.model_named(name)
     services.set_real_size(car_model, size)
