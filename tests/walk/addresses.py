@@ -33,6 +33,6 @@ def routes(patterns=None, prefix="/", namespace=""):
     return found
 
 
-def address(name, route, **given):
+def address(name, route, /, **given):
     words = WORDS[""] | WORDS.get(name, {}) | given
     return PART.sub(lambda part: str(words.get(part[1], 1)), route)

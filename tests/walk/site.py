@@ -1,13 +1,15 @@
 """A small site on which every table has a row 1, and every address that leads into it."""
 
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection, transaction
 from django.test import Client
+from django.utils import timezone
 
 from carsite.accounts import invitations, tokens
-from carsite.accounts.history import changes
+from carsite.accounts.history import changes, middleware
 from carsite.accounts.history.things import thing_at
 from carsite.accounts.models import Role
 from carsite.jobs.models import Job
@@ -57,7 +59,9 @@ class Site:
 
 
 @pytest.fixture
-def site(built, recognised, studied):
+def site(built, recognised, studied, monkeypatch):
+    at_once = SimpleNamespace(on_commit=lambda note: note())  # so that undone changes are recorded
+    monkeypatch.setattr(middleware, "transaction", at_once)
     built(f"Kia K9 {MARKUP}"), recognised(name=MARKUP)
     studied("train")
     sequence = Sequence.objects.get(pk=1)
@@ -70,6 +74,7 @@ def site(built, recognised, studied):
     HandPose.objects.create(photo=photo, camera=toy_view("1.png", 40).camera.to_json())
     Refinement.objects.create(photo=photo, build=sequence.build)
     MaskClick.objects.create(frame=frame, mask=mask_png(), x=1, y=1, job=sequence.job)
+    Photo.objects.filter(pk=3).update(deleted_at=timezone.now())
     Member.objects.get_or_create(photo_set_id=1, photo=photo)
     site = Site()
     changes.record(site.curator.user, "recognition:label", MARKUP, thing_at("/listings/1/"))

@@ -76,7 +76,7 @@ def check_curator(site):
             assert response.status_code != 403, (name, method)
 
 
-def check_admin(site):
+def check_admin(site, caplog):
     reached = set()
     for name, method, response, _ in visits(site.admin, site.urls):
         assert response.status_code != 500, (name, method)
@@ -84,6 +84,7 @@ def check_admin(site):
             reached.add(name)
         if response.get("Content-Type", "").startswith(("text/html", "image/svg")):
             assert MARKUP.encode() not in response.getvalue(), name
+    assert "missing from the history" not in caplog.text
     assert site.urls.keys() - reached == NOT_ON_THIS_SITE, "Give these a row in tests/walk/site.py"
 
 
@@ -113,9 +114,11 @@ def test_pages_need_no_more_queries_as_the_site_grows(site, built, recognised, m
 
 
 @on_a_fresh_database
-def test_outsiders_get_nothing_viewers_change_nothing_and_curators_manage_nobody(site):
-    for check in (check_outsider, check_viewer, check_curator, check_admin):
-        check(site)
+def test_outsiders_get_nothing_viewers_change_nothing_and_curators_manage_nobody(site, caplog):
+    check_outsider(site)
+    check_viewer(site)
+    check_curator(site)
+    check_admin(site, caplog)
 
 
 def test_the_history_has_no_wording_for_urls_that_are_gone():

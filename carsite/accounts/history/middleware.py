@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
-from django.db import DatabaseError, connection, transaction
+from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 
 from carsite.accounts.history import changes
@@ -47,7 +47,7 @@ def record_changes(get_response: Responder) -> Responder:
         if writes.committed:
             try:
                 _record(request, response, before, _confirmation(request, older_messages))
-            except DatabaseError:  # the change is made, so the reply must still say so
+            except Exception:  # the change is made, so the reply must still say so
                 logger.exception("A change was made, but is missing from the history")
         return response
 
@@ -78,7 +78,8 @@ def _made(request: HttpRequest, response: HttpResponse) -> Thing:
     """A new thing is where the reply leads, or has the id that the reply gives."""
     if "Location" in response:
         return thing_at(response["Location"])
-    if response.get("Content-Type", "").startswith("application/json"):
+    is_json = response.get("Content-Type", "").startswith("application/json")
+    if is_json and response.content.startswith(b"{"):
         return thing_at(f"{request.path}/{json.loads(response.content).get('id')}")
     return Thing()
 
