@@ -3,8 +3,7 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, uint32
+from numba import njit
 from numba.extending import intrinsic
 
 from carsite.vision.arrays import Array
@@ -13,7 +12,7 @@ from recognition.evaluation.keypoints.points import Features
 MAX_RATIO = 0.8  # of the nearest distance to the next, after Lowe
 MAIN_AXES = 30  # with two more columns, a quarter of the work on SIFT's 128 numbers
 BLOCK_ROWS = 256  # of a photo's descriptors at a time, which keeps their bounds in the cache
-RUN = 32  # bounds that are tested at once, into the bits of one word
+GROUP = 8  # bounds that are ruled out at once, by the least of them
 ROUNDING = 1e-4  # of a squared length; float32 products are good to a hundredth of that
 NO_MATCH = -1
 
@@ -49,7 +48,7 @@ class _Euclidean:
         self._axes = np.linalg.eigh(centred.T @ centred)[1][:, -MAIN_AXES:].astype(np.float32)
         # One product then gives |f|² - 2 f·p, which is a bound less |p|².
         columns = np.column_stack(self._reduced(self._frame)).T
-        self._columns = np.pad(columns, ((0, 0), (0, -len(frame) % RUN)))
+        self._columns = np.pad(columns, ((0, 0), (0, -len(frame) % GROUP)))
         self._columns[-1, len(frame) :] = np.finfo(np.float32).max
 
     def __call__(self, photo: Array) -> Array:
@@ -68,7 +67,9 @@ class _Euclidean:
 def _euclidean(photo: Array, frame: Array, rows: Array, squares: Array, columns: Array) -> Array:
     nearest, ratio = np.full(len(photo), NO_MATCH), MAX_RATIO**2
     for first in range(0, len(photo), BLOCK_ROWS):
-        for n, bounds in enumerate(rows[first : first + BLOCK_ROWS] @ columns, first):
+        block = rows[first : first + BLOCK_ROWS] @ columns
+        for n in range(first, first + len(block)):
+            bounds = block[n - first]
             # A point that is not clearly nearer than the runner-up cannot be the match.
             at, best, second = _two_nearest(photo[n], frame, bounds, squares[n], ratio, np.inf)
             if best < ratio * second:  # but it may veto it
@@ -85,16 +86,31 @@ def _two_nearest(
     """An index and two squared distances, among points under that share of the runner-up's."""
     at, best, second = NO_MATCH, ceiling, ceiling
     limit = np.float32(share * second - square)
-    for run in range(0, len(bounds), RUN):
-        hopeful = _bits_below(bounds, run, limit)
-        while hopeful:
-            lowest = np.uint32(hopeful & -hopeful)
-            hopeful, n = np.uint32(hopeful ^ lowest), run + np.int64(_popcount(lowest - 1))
-            distance = _squared_distance(point, frame, n) if n < len(frame) else np.inf
+    least = _least_of_groups(bounds)
+    for group in range(len(least)):
+        if least[group] >= limit:
+            continue
+        for n in range(group, len(frame), len(least)):
+            if bounds[n] >= limit:
+                continue
+            distance = _squared_distance(point, frame, n)
             if distance < second:
                 at, best, second = (n, distance, best) if distance < best else (at, best, distance)
                 limit = np.float32(share * second - square)
     return at, best, second
+
+
+@njit(cache=True, fastmath=True)
+def _least_of_groups(bounds: Array) -> Array:
+    """A group's members lie far apart, so that the loop over groups is vectorised."""
+    members = bounds.reshape(GROUP, -1)
+    least = np.empty(members.shape[1], np.float32)
+    for group in range(len(least)):
+        lowest = members[0, group]
+        for member in range(1, GROUP):
+            lowest = min(lowest, members[member, group])
+        least[group] = lowest
+    return least
 
 
 @njit(cache=True, fastmath=True)
@@ -150,23 +166,4 @@ def _count_bits(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-@intrinsic
-def _compare_run(typing_context: Any, values: Any, first: Any, limit: Any) -> Any:
-    """A bit for each of RUN contiguous floats that is below a limit. A loop is not vectorised."""
-
-    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        array = context.make_array(values)(context, builder, given[0])
-        floats = ir.VectorType(ir.FloatType(), RUN)
-        place = builder.bitcast(builder.gep(array.data, [given[1]]), floats.as_pointer())
-        limits = floats(ir.Undefined)
-        for lane in range(RUN):
-            limits = builder.insert_element(limits, given[2], ir.IntType(32)(lane))
-        below = builder.fcmp_ordered("<", builder.load(place, align=4), limits)
-        return builder.bitcast(below, ir.IntType(RUN))
-
-    return uint32(values, first, limit), generate
-
-
-# Compiled callers pass no typing context.
-_popcount: Any = _count_bits
-_bits_below: Any = _compare_run
+_popcount: Any = _count_bits  # compiled callers pass the word alone
