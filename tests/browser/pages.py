@@ -46,5 +46,5 @@ def assert_usable(page):
             for found in Axe().run(page).response["violations"]
             if found["impact"] in ("serious", "critical")
         ]
-        assert findings == [], f"{page.url}, {scheme}"
+        assert findings == [], f"{page.url}, {scheme}: {findings}"
         assert page.evaluate(SIDEWAYS_SCROLL) <= 0, f"{page.url} is wider than {size['width']} px"

@@ -47,7 +47,9 @@ api = NinjaAPI(
     description="Press Authorize and paste a token from the dashboard's API page. "
     "Viewers can read. Curators and admins can also write.",
     auth=Token(),
-    docs=Reference({"defaultModelsExpandDepth": -1, "syntaxHighlight": False}),
+    docs=Reference(
+        {"defaultModelsExpandDepth": -1, "syntaxHighlight": False, "deepLinking": False}
+    ),
     urls_namespace="api",
 )
 for module in (photos, sets, curation, listings, catalogue, studies, jobs, changes):
