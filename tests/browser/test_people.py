@@ -52,6 +52,7 @@ def test_an_invited_person_joins_and_signs_in(tab):
     expect(tab.get_by_role("link", name="People")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_token_works_in_the_reference_until_it_is_revoked(tab):
     tab.goto("/accounts/tokens/")
     tab.get_by_label("What is it for?").fill("Stock feed")
