@@ -137,8 +137,9 @@ def stale_photos() -> QuerySet[Photo]:
     if not serving:
         return Photo.objects.none()
     current = {f"answer__{name}": value for name, value in predictions.versions(serving).items()}
-    idle = Photo.objects.exclude(job__state__in=ACTIVE)
-    return idle.filter((~Q(**current) & Q(error="")) | Q(job__state__in=RETRIABLE))
+    idle = Photo.objects.exclude(job__in=Job.objects.active())  # quicker than a join to all jobs
+    stopped = Job.objects.filter(state__in=RETRIABLE)
+    return idle.filter((~Q(**current) & Q(error="")) | Q(job__in=stopped))
 
 
 def count_stale() -> int:

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
 
 from carsite.jobs.models import Job
 from carsite.vision.box import Box
@@ -106,6 +107,7 @@ def status(request: HttpRequest, pk: int) -> HttpResponse:
     return HttpResponse(status=204, headers={} if waiting else {"HX-Refresh": "true"})
 
 
+@require_safe
 def preview(request: HttpRequest, pk: int, size: str) -> FileResponse:
     return serve_preview(get_object_or_404(Photo.with_deleted, pk=pk), size)
 

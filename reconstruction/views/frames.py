@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
 
 from carsite.vision.images import ImageError
 from reconstruction import services
@@ -36,6 +37,7 @@ def frame_page(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "reconstruction/frame.html", context)
 
 
+@require_safe
 def preview(request: HttpRequest, pk: int, size: str) -> FileResponse:
     return serve_preview(get_object_or_404(Frame, pk=pk), size)
 
