@@ -76,9 +76,7 @@ class SignInAttempt(models.Model):
         return f"{self.username} from {self.address}"
 
 
-class Kind(models.TextChoices):
-    """Of thing that people change."""
-
+class ThingKind(models.TextChoices):
     MODEL = "model"
     UPLOAD = "upload"
     PHOTO = "photo"
@@ -100,7 +98,7 @@ class Change(models.Model):
     deed = models.TextField()
     detail = models.TextField(blank=True)
 
-    kind = models.CharField(max_length=20, choices=Kind, blank=True)
+    kind = models.CharField(max_length=20, choices=ThingKind, blank=True)
     thing = models.BigIntegerField(null=True, db_index=True)
     name = models.TextField(blank=True)
     url = models.TextField(blank=True)

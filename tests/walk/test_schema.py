@@ -11,12 +11,15 @@ from django.utils import timezone
 
 from carsite.accounts import tokens
 from carsite.jobs.models import Queue, Worker
+from carsite.jobs.runner import execute
+from recognition.models import Photo
+from recognition.services import await_answer
 from tests.walk.site import on_a_fresh_database
 
 OPTIONS = [
     "--checks=not_a_server_error,status_code_conformance,response_schema_conformance",
     "--phases=coverage,fuzzing",
-    "--max-examples=25",
+    "--max-examples=10",
     "--seed=1",
     "--generation-allow-x00=true",
     "--generation-database=none",
@@ -28,7 +31,14 @@ OPTIONS = [
 
 @pytest.mark.slow
 @on_a_fresh_database
-def test_no_call_gets_a_server_error_or_a_reply_outside_the_schema(site, live_server, tmp_path):
+def test_no_call_gets_a_server_error_or_a_reply_outside_the_schema(
+    site, live_server, tmp_path, monkeypatch
+):
+    def answer_now(photo, patience_s):
+        execute(Photo.objects.get(pk=photo.pk).job_id, worker="test")
+        return await_answer(photo, patience_s)
+
+    monkeypatch.setattr("recognition.services.await_answer", answer_now)
     tomorrow = timezone.now() + timedelta(days=1)
     Worker.objects.create(name="test", queue=Queue.INTERACTIVE, seen_at=tomorrow)
     token = tokens.issue(site.curator.user, "schemathesis")

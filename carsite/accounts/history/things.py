@@ -7,13 +7,13 @@ from typing import Any
 
 from django.apps import apps
 
-from carsite.accounts.models import Kind
+from carsite.accounts.models import ThingKind
 
 
 @dataclass(frozen=True)
 class Table:
     model: str  # by name, since those apps import this one
-    kind: Kind
+    kind: ThingKind
     name: str = "{0}"
     owner: str = "pk"  # the id that it is filed under: a frame's changes are its model's
     watched: tuple[str, ...] = ()  # the only values that the history ever stores
@@ -21,36 +21,36 @@ class Table:
 
 DETAILS = "name", "make", "body_style", "first_year", "last_year", "length_m", "wheelbase_m"
 TABLES = {
-    "model": Table("reconstruction.CarModel", Kind.MODEL, watched=DETAILS),
+    "model": Table("reconstruction.CarModel", ThingKind.MODEL, watched=DETAILS),
     "sequence": Table(
         "reconstruction.Sequence",
-        Kind.MODEL,
+        ThingKind.MODEL,
         "{0.car_model}",
         owner="car_model_id",
         watched=("flip_front",),
     ),
     "build": Table(
-        "reconstruction.Build", Kind.MODEL, "{0.sequence.car_model}", "sequence.car_model_id"
+        "reconstruction.Build", ThingKind.MODEL, "{0.sequence.car_model}", "sequence.car_model_id"
     ),
     "frame": Table(
         "reconstruction.Frame",
-        Kind.MODEL,
+        ThingKind.MODEL,
         "{0} of {0.sequence.car_model}",
         owner="sequence.car_model_id",
         watched=("excluded",),
     ),
-    "upload": Table("reconstruction.Upload", Kind.UPLOAD),
-    "photo": Table("recognition.Photo", Kind.PHOTO, watched=("label", "claim", "method")),
-    "listing": Table("recognition.Listing", Kind.LISTING, watched=("claim",)),
-    "set": Table("studies.PhotoSet", Kind.SET),
+    "upload": Table("reconstruction.Upload", ThingKind.UPLOAD),
+    "photo": Table("recognition.Photo", ThingKind.PHOTO, watched=("label", "claim", "method")),
+    "listing": Table("recognition.Listing", ThingKind.LISTING, watched=("claim",)),
+    "set": Table("studies.PhotoSet", ThingKind.SET),
     **dict.fromkeys(
         ["studies", "evaluation", "training", "keypoint-studies"],
-        Table("studies.Study", Kind.STUDY),
+        Table("studies.Study", ThingKind.STUDY),
     ),
-    "job": Table("jobs.Job", Kind.JOB, "“{0}”"),
-    "people": Table("accounts.User", Kind.PERSON, watched=("role", "is_active")),
-    "invitation": Table("accounts.Invitation", Kind.INVITATION, "“{0}”"),
-    "token": Table("accounts.ApiToken", Kind.TOKEN, "“{0}”"),
+    "job": Table("jobs.Job", ThingKind.JOB, "“{0}”"),
+    "people": Table("accounts.User", ThingKind.PERSON, watched=("role", "is_active")),
+    "invitation": Table("accounts.Invitation", ThingKind.INVITATION, "“{0}”"),
+    "token": Table("accounts.ApiToken", ThingKind.TOKEN, "“{0}”"),
 }
 STEP = re.compile(rf"/({'|'.join(TABLES)})s?(?:/([0-9]{{1,18}}))?(?=[/?#]|$)")
 

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from carsite.accounts.history import changes
-from carsite.accounts.models import Change, Kind, User
+from carsite.accounts.models import Change, ThingKind, User
 
 PAGE_SIZE = 50
 
@@ -15,7 +15,7 @@ PAGE_SIZE = 50
 class Filters(forms.Form):
     q = forms.CharField(required=False, max_length=200)
     person = forms.CharField(required=False, max_length=150)
-    kind = forms.ChoiceField(required=False, choices=Kind.choices)
+    kind = forms.ChoiceField(required=False, choices=ThingKind.choices)
     thing = forms.IntegerField(required=False, min_value=1)
     run = forms.UUIDField(required=False)
 
@@ -30,6 +30,6 @@ def history_page(request: HttpRequest) -> HttpResponse:
         "wanted": filters.cleaned_data,
         "is_filtered": filters.has_changed(),
         "people": User.objects.order_by("username").values_list("username", flat=True),
-        "kinds": Kind.choices,
+        "kinds": ThingKind.choices,
     }
     return render(request, "accounts/history.html", context)

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
 from carsite.accounts.history import changes
-from carsite.accounts.models import Change, Kind
+from carsite.accounts.models import Change, ThingKind
 from carsite.dashboard.api.shapes import Id, Page, Paging, Text, replies
 
 router = Router(tags=["History"])
@@ -33,7 +33,7 @@ class ChangeOut(Schema):
 
 class ChangeQuery(Paging):
     person: Text = ""
-    kind: Kind | None = None
+    kind: ThingKind | None = None
     thing: Id | None = Field(None, description="An id of that kind")
     q: Text = Field("", description="Words in what was done, or in the thing's name")
     run: UUID | None = None
