@@ -17,6 +17,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from carsite.jobs import scraps
 from carsite.jobs import services as jobs
 from carsite.jobs.models import Queue
 from carsite.jobs.runner import JobError, Run
@@ -79,21 +80,25 @@ def take_zip(path: str, file: "UploadedFile[bytes]", filing: Filing) -> PhotoZip
             pass
     except SequenceError as error:
         raise ValidationError(str(error)) from error
-    for old in PhotoZip.objects.filter(job__finished_at__lt=timezone.now() - REPORT_LIFE):
-        forget(old)
-    stored = default_storage.save(f"photo-zips/{uuid4().hex}.zip", file)
-    with transaction.atomic():
-        row = PhotoZip.objects.create(
-            name=storable_name(path), file=stored, settings=asdict(filing)
-        )
-        row.job = jobs.enqueue(
-            services.ZIP_HANDLER,
-            row.pk,
-            title=f"Unpack {row}",
-            queue=Queue.BATCH,
-            url=reverse("recognition:listings" if filing.by_folder else "recognition:photos"),
-        )
-        row.save(update_fields=["job"])
+    forget_old_zips()
+    folder = f"photo-zips/{uuid4().hex}"
+    with scraps.new_folder(folder) as keep:
+        stored = default_storage.save(f"{folder}/photos.zip", file)
+        with transaction.atomic():
+            keep()
+            return _queue_zip(path, stored, filing)
+
+
+def _queue_zip(path: str, stored: str, filing: Filing) -> PhotoZip:
+    row = PhotoZip.objects.create(name=storable_name(path), file=stored, settings=asdict(filing))
+    row.job = jobs.enqueue(
+        services.ZIP_HANDLER,
+        row.pk,
+        title=f"Unpack {row}",
+        queue=Queue.BATCH,
+        url=reverse("recognition:listings" if filing.by_folder else "recognition:photos"),
+    )
+    row.save(update_fields=["job"])
     return row
 
 
@@ -111,10 +116,10 @@ def unpack_zip(run: Run) -> None:
                     problems.append(f"{member.path}: {reason}")
     except SequenceError as error:
         raise JobError(str(error)) from error
-    with run.commit():
+    with scraps.deleting() as free, run.commit():
         outcome = {"added": len(members) - len(problems), "problems": problems}
         PhotoZip.objects.filter(pk=row.pk).update(file="", **outcome)
-    default_storage.delete(str(row.file))
+        free(row.folder)
 
 
 def _take_member(path: str, member: Member, filing: Filing) -> str:
@@ -158,8 +163,14 @@ def recent_zips() -> list[PhotoZip]:
 
 def forget(row: PhotoZip) -> None:
     """Stop unpacking it. The photos that came out of it stay."""
-    if row.job:
-        jobs.cancel(row.job)
-    row.delete()
-    if row.file:
-        default_storage.delete(str(row.file))
+    with scraps.deleting() as free:
+        if row.job:
+            jobs.cancel(row.job)
+        if row.file:
+            free(row.folder)
+        row.delete()
+
+
+def forget_old_zips() -> None:
+    for old in PhotoZip.objects.filter(job__finished_at__lt=timezone.now() - REPORT_LIFE):
+        forget(old)

@@ -1,3 +1,4 @@
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeVar, get_args
@@ -139,6 +140,11 @@ class PhotoZip(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def folder(self) -> str:
+        """Blank once the file has gone."""
+        return posixpath.dirname(str(self.file))
 
 
 class Listing(models.Model):

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from carsite.jobs import scraps
 from carsite.jobs import services as jobs
 from carsite.jobs.models import ACTIVE, RETRIABLE, Job, Queue, State
 from carsite.vision.box import Box
@@ -66,16 +67,18 @@ def add_photo(
 
 def _new_photo(name: str, data: bytes, digest: str, picture: Picture) -> Photo:
     draft = Photo()
-    fields = {
-        "name": storable_name(name),
-        "token": draft.token,
-        "file": files.write(f"{draft.folder}/original", data),
-        "width": picture.size[0],
-        "height": picture.size[1],
-    }
-    photo, created = Photo.objects.get_or_create(digest=digest, defaults=fields)
-    if not created:  # its twin arrived in the same moment
-        files.delete_folder(draft.folder)
+    with scraps.new_folder(draft.folder) as keep:
+        fields = {
+            "name": storable_name(name),
+            "token": draft.token,
+            "file": files.write(f"{draft.folder}/original", data),
+            "width": picture.size[0],
+            "height": picture.size[1],
+        }
+        with transaction.atomic():
+            photo, created = Photo.objects.get_or_create(digest=digest, defaults=fields)
+            if created:  # or else its twin arrived in the same moment
+                keep()
     return photo
 
 
@@ -272,6 +275,9 @@ def restore_photos(deleted_at: datetime) -> int:
 
 def purge_deleted() -> None:
     """Remove deleted photos for good, with their files."""
-    for photo in Photo.with_deleted.exclude(deleted_at=None):
-        photo.delete()
-        files.delete_folder(photo.folder)
+    binned = Photo.with_deleted.exclude(deleted_at=None)
+    for pk in binned.values_list("pk", flat=True):
+        with scraps.deleting() as free:
+            if photo := binned.filter(pk=pk).first():  # unless it was restored meanwhile
+                free(photo.folder)
+                photo.delete()

@@ -14,6 +14,7 @@ from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, Max, OuterRef, Subquery
 from django.utils.module_loading import import_string
 
+from carsite.jobs import scraps
 from carsite.vision.arrays import Mask
 from carsite.vision.images import ImageError, Picture
 from carsite.vision.progress import Progress
@@ -67,8 +68,8 @@ class Draft:
 
 
 def compute_build(sequence: Sequence, report: Progress) -> Draft:
-    from reconstruction.geometry.build import build_curve_model  # torch stays out of the web
-    from reconstruction.geometry.erasing import erase_curves  # and so does numba
+    from reconstruction.geometry.build import build_curve_model  # numba stays out of the web
+    from reconstruction.geometry.erasing import erase_curves
 
     frames = list(sequence.frames.filter(excluded=False).prefetch_related("masks", "erasures"))
     model = build_curve_model(
@@ -128,12 +129,12 @@ def free_unused_builds() -> None:
         if isinstance(link, ManyToOneRel) and link.related_model is not View:
             users = link.field.model._base_manager.filter(**{link.field.name: OuterRef("pk")})
             unused = unused.exclude(Exists(users))
-    with transaction.atomic():
+    with scraps.deleting() as free:
         pinned = import_string(settings.PINNED_BUILDS)()
         freed = dict(unused.exclude(pk__in=pinned).values_list("pk", "archive"))
         Build.objects.filter(pk__in=freed).delete()
-    for archive in freed.values():
-        files.delete_folder(posixpath.dirname(archive))
+        for archive in freed.values():
+            free(posixpath.dirname(archive))
 
 
 def load_build(archive: str) -> CurveModel:

@@ -41,16 +41,6 @@ def walk(path: str) -> Iterator[str]:
             yield from walk(posixpath.join(path, folder))
 
 
-def delete_folder(path: str) -> None:
-    with suppress(FileNotFoundError):
-        folders, names = default_storage.listdir(path)
-        for folder in folders:
-            delete_folder(f"{path}/{folder}")
-        for name in names:
-            default_storage.delete(f"{path}/{name}")
-        default_storage.delete(path)
-
-
 def serve(file: FieldFile | str, content_type: str) -> FileResponse:
     """Send a file that never changes. Its URL carries a digest, so the browser may keep it."""
     response = FileResponse(default_storage.open(str(file)), content_type=content_type)

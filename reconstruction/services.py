@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from carsite.jobs import scraps
 from carsite.jobs import services as jobs
 from carsite.jobs.models import Job, JobQuerySet, State
 from carsite.vision.progress import Progress
@@ -50,16 +51,14 @@ def add_sequence(car_model: CarModel, name: str, sources: list[SourceFile]) -> S
         _rename_frames(known, frames)
         return known
     sequence = Sequence(car_model=car_model, name=storable_name(name), digest=digest)
-    try:
+    with scraps.new_folder(sequence.folder) as keep:
         for frame, source in zip(frames, sources, strict=True):
             frame.sequence = sequence
             frame.file = files.write(f"{sequence.folder}/frames/{frame.position}", source.data)
         with transaction.atomic():
             sequence.save()
             Frame.objects.bulk_create(frames)
-    except BaseException:
-        files.delete_folder(sequence.folder)  # no row names these files, so no purge would
-        raise
+            keep()
     return sequence
 
 
@@ -175,9 +174,12 @@ def resume_builds(sequences: QuerySet[Sequence], deleted_at: datetime) -> None:
 def purge_deleted() -> None:
     """Remove deleted models and sequences for good, with their files."""
     deleted = Q(deleted_at__isnull=False)
-    for sequence in Sequence.with_deleted.filter(deleted | Q(car_model__deleted_at__isnull=False)):
-        folders = [sequence.folder, *(upload.folder for upload in sequence.upload_set.all())]
-        sequence.delete()
-        for folder in folders:
-            files.delete_folder(folder)
-    CarModel.with_deleted.filter(deleted).delete()
+    binned = Sequence.with_deleted.filter(deleted | Q(car_model__deleted_at__isnull=False))
+    for pk in binned.values_list("pk", flat=True):
+        with scraps.deleting() as free:
+            if sequence := binned.filter(pk=pk).first():  # unless it was restored meanwhile
+                for owner in (sequence, *sequence.upload_set.all()):
+                    free(owner.folder)
+                sequence.delete()
+    with transaction.atomic():  # a model that was deleted meanwhile waits, with its files
+        CarModel.with_deleted.filter(deleted, sequences=None).delete()

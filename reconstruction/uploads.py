@@ -16,9 +16,9 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from carsite.jobs import scraps
 from carsite.jobs import services as jobs
 from carsite.jobs.models import ACTIVE, Job
-from reconstruction import files
 from reconstruction.geometry.sources import is_picture_name
 from reconstruction.intake import Intake, take_in
 from reconstruction.models import Upload
@@ -64,7 +64,7 @@ def forget(upload: Upload) -> None:
     jobs.cancel_all(Job.objects.filter(pk=upload.job_id or 0))
     discard_parts(upload)
     upload.delete()
-    files.delete_folder(upload.folder)  # of a part that was stored meanwhile
+    scraps.delete_folder(upload.folder)  # of a part that was stored meanwhile
 
 
 def add_part(upload: Upload, file: "UploadedFile[bytes]") -> None:
@@ -77,7 +77,7 @@ def add_part(upload: Upload, file: "UploadedFile[bytes]") -> None:
     try:
         upload.parts.update_or_create(name=file.name, defaults={"file": stored})
     except IntegrityError as error:
-        files.delete_folder(upload.folder)
+        scraps.delete_folder(upload.folder)
         raise ValidationError("This upload was cancelled. Start a new one.") from error
 
 
@@ -112,4 +112,4 @@ def unpack(upload: Upload) -> Intake:
 
 def discard_parts(upload: Upload) -> None:
     upload.parts.all().delete()
-    files.delete_folder(upload.folder)
+    scraps.delete_folder(upload.folder)

@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 from carsite.dashboard.merging import undo_merge
 from carsite.dashboard.models import Merge
 from recognition import services as photos
+from recognition.intake import forget_old_zips
 from recognition.models import Photo
 from reconstruction import services as models
 from reconstruction.builds import free_unused_builds
@@ -71,3 +72,4 @@ def empty() -> None:
     models.purge_deleted()
     free_unused_builds()
     forget_old_uploads()
+    forget_old_zips()

@@ -128,7 +128,7 @@ class Worker(models.Model):
 
 
 class Scrap(models.Model):
-    """A file that an attempt has written and not published."""
+    """A file that may belong to no row, or such a folder if its name ends in a slash."""
 
     name = models.CharField(max_length=300)
     worker = models.CharField(max_length=100, blank=True)

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import ProtectedError
 
+from carsite.jobs import scraps
 from carsite.jobs import services as jobs
 from carsite.jobs.models import Job, Queue
 from carsite.vision.progress import Progress
@@ -17,7 +18,6 @@ from recognition.models import Photo
 from recognition.predictions import NoModelsError
 from recognition.studies import inputs, measurements, verifiers
 from recognition.studies.models import Kind, Study
-from reconstruction import files
 from reconstruction.models import Build
 
 HANDLER = "recognition.studies.handlers.perform_study"
@@ -111,14 +111,14 @@ def obstacle_to(study: Study) -> str | None:
 def delete(study: Study) -> None:
     if study == verifiers.active_training():
         raise ValidationError("This is the active verifier. Roll it back first.")
-    folder, job = study.folder, job_of(study)
     try:
-        study.delete()
+        with scraps.deleting() as free:
+            if job := job_of(study):
+                jobs.cancel(job)
+            free(study.folder)
+            study.delete()
     except ProtectedError as error:
         raise ValidationError("Evaluations have used this verifier. Delete those first.") from error
-    if job:
-        jobs.cancel(job)
-    files.delete_folder(folder)
     measurements.forget_unused()
 
 

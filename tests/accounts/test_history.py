@@ -92,6 +92,14 @@ def test_an_upload_of_many_photos_is_one_line_that_opens(curator, built):
     ]
 
 
+def test_an_upload_that_did_not_fit_on_the_disk_is_not_recorded(curator, built, monkeypatch):
+    built()
+    monkeypatch.setattr("carsite.disk.RESERVE_BYTES", float("inf"))
+    curator.raise_request_exception = False
+    assert upload(curator, 0).status_code == 507
+    assert not Change.objects.exists()
+
+
 def test_a_pause_or_another_person_starts_a_new_line(curator, admin, built):
     built()
     upload(curator, 0), upload(admin, 1)

@@ -6,6 +6,7 @@ import PIL.Image
 import pytest
 from PIL.PngImagePlugin import PngInfo
 
+from carsite.jobs import scraps
 from recognition import imports, services
 from recognition.models import Photo
 from recognition.sheets import read_sheet
@@ -100,7 +101,7 @@ def test_the_zip_is_sent_a_photo_at_a_time_and_outlives_a_purge(viewer):
     photos = [add(f"{seed}.png", noise(seed)) for seed in range(3)]
     chunks = iter(viewer.get("/photos.zip").streaming_content)
     first = next(chunks)
-    files.delete_folder(photos[1].folder)
+    scraps.delete_folder(photos[1].folder)
     names = ZipFile(BytesIO(first + b"".join(chunks))).namelist()
     assert names == ["No label/2.png", "No label/0.png", "photos.csv"]
 

@@ -18,7 +18,11 @@ logger = logging.getLogger(__name__)
 Responder = Callable[[HttpRequest], HttpResponse]
 
 WRITING_METHODS = {"POST", "PUT", "PATCH", "DELETE"}
-NOTING_A_TOKEN_S_USE = f'UPDATE "{ApiToken._meta.db_table}"'
+BOOKKEEPING = (  # which a refused request does too
+    f'UPDATE "{ApiToken._meta.db_table}"',
+    'INSERT INTO "jobs_scrap"',  # by name, since that app imports this one
+    'DELETE FROM "jobs_scrap"',
+)
 
 
 class Writes:
@@ -29,7 +33,7 @@ class Writes:
     def __call__(self, execute: Any, sql: str, params: Any, many: bool, context: Any) -> Any:
         result = execute(sql, params, many, context)
         touches_rows = sql.startswith(("UPDATE", "DELETE")) and context["cursor"].rowcount
-        if sql.startswith("INSERT") or (touches_rows and not sql.startswith(NOTING_A_TOKEN_S_USE)):
+        if (touches_rows or sql.startswith("INSERT")) and not sql.startswith(BOOKKEEPING):
             transaction.on_commit(self._note)
         return result
 
