@@ -19,6 +19,7 @@ DETAILS_THAT_GO_TOGETHER = (
     ("first_year", "last_year"),
     ("length_m", "wheelbase_m"),
 )
+FOLDER_LABEL = "label"  # the column of a photo set's members
 ROWS_A_QUERY = 10_000  # SQLite takes 32,766 parameters
 
 
@@ -62,8 +63,10 @@ def undo_merge(merge: Merge) -> None:
             f"{merge.source} was merged into {merge.target}, which is in the bin. "
             "Restore that first."
         )
-    for move in reversed(merge.moves):
-        Move(*move).undo()
+    for move in map(Move._make, reversed(merge.moves)):
+        if move.column == FOLDER_LABEL:  # it follows the target's name, which may have changed
+            move = move._replace(after=merge.target.name)
+        move.undo()
     merge.delete()
 
 
@@ -76,7 +79,7 @@ def _move_everything(source: CarModel, target: CarModel) -> Iterator[Move]:
         if isinstance(link, ManyToOneRel) and link.related_model is not Merge:
             rows = link.field.model._base_manager.filter(**{link.field.name: source})
             yield from _move(rows, link.field.attname, target.pk)
-    yield from _move(filed_under(source.name), "label", target.name)
+    yield from _move(filed_under(source.name), FOLDER_LABEL, target.name)
     for details in DETAILS_THAT_GO_TOGETHER:
         if not any(getattr(target, detail) for detail in details):
             for detail in details:

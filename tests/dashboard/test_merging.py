@@ -3,6 +3,7 @@ from django.apps import apps
 from django.core.exceptions import ValidationError
 
 from carsite.dashboard import bin
+from carsite.dashboard.editing import edit_some
 from carsite.dashboard.merging import merge_models
 from recognition import listings
 from recognition import services as photos
@@ -73,6 +74,15 @@ def test_undo_leaves_later_decisions_alone(twins, recognised):
     photos.set_label(recognised(seed=2), target.name)
     restore(source)
     assert [photo.label for photo in Photo.objects.all()] == [target.name, "other"]
+
+
+def test_undo_gives_subfolders_their_names_back_though_the_target_was_renamed(twins):
+    source, target = twins
+    merge_models(source, target)
+    target.refresh_from_db()
+    assert edit_some(target, {"name": "Kia K9 and K900"}).is_valid()
+    restore(source)
+    assert Member.objects.get().label == source.name.upper()
 
 
 def test_a_chain_of_merges_is_undone_from_its_end(twins, built):
