@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files as package_files
+from pathlib import Path
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -65,7 +66,8 @@ def bench_digest(serving: Iterable[Serving]) -> str:
 @cache
 def code_digest() -> str:
     """Changes with any release that might measure a photo differently."""
-    parts = [part for package in MEASURING_PACKAGES for part in package_files(package).iterdir()]
+    folders = [Path(str(package_files(package))) for package in MEASURING_PACKAGES]
+    parts = [p for folder in folders for p in folder.rglob("*") if "__pycache__" not in p.parts]
     digests = sorted(files.digest_of(part.read_bytes()) for part in parts if part.is_file())
     return files.digest_of("".join(digests).encode())
 
