@@ -7,11 +7,11 @@ T = TypeVar("T")
 
 
 class lazy(Generic[T]):
-    """A property that is computed on first use. Two threads may both compute it."""
+    """A property that is computed on first use. Two threads may both compute it; the first wins."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute = compute
 
     def __get__(self, instance: Any, owner: type | None = None) -> T:
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        value: T = instance.__dict__.setdefault(self._compute.__name__, self._compute(instance))
         return value

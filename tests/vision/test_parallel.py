@@ -1,5 +1,7 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 
 import pytest
 
@@ -49,3 +51,17 @@ def test_lazy_properties_of_different_objects_are_computed_at_once_and_kept():
     places = in_parallel(lambda thing: thing.place, things)
     assert sorted(places) == list(range(THREADS))
     assert [thing.place for thing in things] == places
+
+
+def test_two_threads_that_compute_one_lazy_property_get_the_same_object():
+    meeting = threading.Barrier(2, timeout=30)
+
+    class Thing:
+        @lazy
+        def cache(self):
+            meeting.wait()
+            return {}
+
+    with ThreadPoolExecutor(2) as pool:
+        one, other = pool.map(attrgetter("cache"), [Thing()] * 2)
+    assert one is other
