@@ -16,7 +16,6 @@ from reconstruction.geometry.archive import ArchiveError
 from reconstruction.geometry.build import build_curve_model
 from reconstruction.geometry.frames import SequenceError
 from reconstruction.geometry.model import CurveModel, RealSize
-from reconstruction.geometry.revisions import check_networks
 from reconstruction.geometry.sources import frames_of, read_sequence
 
 __all__ = [
@@ -57,7 +56,6 @@ def load_model(path: Location) -> CurveModel:
 
 def catalogue_of(models: Mapping[str, CurveModel]) -> Catalogue:
     """The models that a car may be, by name. Keep it: it caches what it learns of them."""
-    check_networks(*((name, model.networks) for name, model in models.items()))
     return Catalogue.of(dict(models))
 
 

@@ -93,7 +93,7 @@ def _hand_pose(photo: Photo) -> Camera | None:
 
 
 def find_cars(photo: Photo, picture: Picture) -> Findings:
-    from recognition.matching.recognize import recognize  # torch stays out of the web process
+    from recognition.matching.recognize import recognize  # numba stays out of the web process
 
     serving = serving_builds()
     if not serving:

@@ -1,4 +1,4 @@
-"""What recognition returns. Importing this needs neither torch nor numba."""
+"""What recognition returns. Importing this needs neither OpenVINO nor numba."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal

@@ -1,4 +1,4 @@
-"""From scores to the probability that a car is a model (section 5). This needs no torch."""
+"""From scores to the probability that a car is a model (section 5). It runs no network."""
 
 import hashlib
 import json

@@ -82,7 +82,7 @@ def _store(study: Study, case: Case, records: Records) -> None:
 
 
 def _bench(study: Study) -> "Bench":
-    from recognition.evaluation.measuring import Bench  # torch stays out of the web process
+    from recognition.evaluation.measuring import Bench  # numba stays out of the web process
 
     verifier = verifiers.verifier_of(study.trained_verifier, study.model_names)
     serving = inputs.builds_of(study)

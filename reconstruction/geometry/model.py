@@ -1,4 +1,4 @@
-"""What a build makes. Importing this needs neither torch nor numba."""
+"""What a build makes. Importing this needs neither OpenVINO nor numba."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The frames of one turn, from a folder, a zip or a video. Needs neither torch nor numba."""
+"""The frames of one turn, from a folder, a zip or a video. Needs neither OpenVINO nor numba."""
 
 import hashlib
 import io

@@ -1,4 +1,4 @@
-"""The sample cars' measurements. Importing this needs neither torch nor numba.
+"""The sample cars' measurements. Importing this needs neither OpenVINO nor numba.
 
 Every length is a share of the car's own, in the car frame: x forward, y left, z up.
 """

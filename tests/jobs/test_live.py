@@ -98,10 +98,10 @@ def test_workers_do_not_outlive_kill_9_of_the_server(live_site):
 
 
 @pytest.mark.skipif(not Path("/proc/self/maps").exists(), reason="reads Linux's /proc")
-def test_a_worker_forks_before_torch_or_numba_is_loaded(live_site):
+def test_a_worker_forks_before_a_network_or_numba_is_loaded(live_site):
     parent = os.getpgid(live_site.process_at_the_gate(live_site.enqueue("wait_at_the_gate")))
     loaded = Path(f"/proc/{parent}/maps").read_text()
-    assert [name for name in ("/torch/", "/llvmlite/") if name in loaded] == []
+    assert [name for name in ("/openvino/", "/torch/", "/llvmlite/") if name in loaded] == []
 
 
 def test_the_queue_page_follows_a_job_through_cancel_and_retry(live_site, page):

@@ -299,5 +299,5 @@ def test_a_video_past_a_limit_is_refused(tmp_path, monkeypatch):
 
 def test_the_web_process_can_import_sources_and_exports():
     modules = "reconstruction.geometry.sources, reconstruction.geometry.export"
-    code = f"import sys, {modules}; print({{'torch', 'numba'}} & set(sys.modules))"
+    code = f"import sys, {modules}; print({{'openvino', 'torch', 'numba'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -141,7 +141,7 @@ def test_a_seed_fixes_a_photo():
     assert first.camera.focal_px != other.camera.focal_px
 
 
-@pytest.mark.parametrize(("module", "heavy"), [("showroom", "torch"), ("cars", "numba")])
+@pytest.mark.parametrize(("module", "heavy"), [("showroom", "openvino"), ("cars", "numba")])
 def test_importing_the_samples_stays_light(module, heavy):
     code = f"import sys, reconstruction.samples.{module}; print({heavy!r} in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
