@@ -24,9 +24,9 @@ def find_cars(picture: Picture) -> list[Box]:
     return cars
 
 
-def cars_at(picture: Picture, area_px: float) -> list[Box]:
+def cars_at(picture: Picture, area_px: float, side_step_px: int = SIDE_STEP_PX) -> list[Box]:
     """The cars that show when the picture is scaled to this area, largest first."""
-    view = picture.crop(picture.box, size_for_area(picture.box, area_px, SIDE_STEP_PX))
+    view = picture.crop(picture.box, size_for_area(picture.box, area_px, side_step_px))
     beliefs, sides = networks.detect_vehicles(view.pixels)
     found: dict[Box, float] = {}
     for index in np.argsort(-beliefs)[: np.sum(beliefs >= MIN_BELIEF)]:

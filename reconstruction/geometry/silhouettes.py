@@ -74,7 +74,7 @@ def threshold_silhouette(picture: Picture) -> Silhouette | None:
 
 def network_silhouette(picture: Picture) -> Silhouette | None:
     """SAM's mask of the largest car that DETR finds; None if there is no car."""
-    cars = cars_at(picture, DETECTION_PX)
+    cars = cars_at(picture, DETECTION_PX, side_step_px=1)  # a turn has one size, so none is rounded
     if not cars:
         return None
     car = cars[0]._replace(top=cars[0].top - ROOF_SLACK * cars[0].height)
