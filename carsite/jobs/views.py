@@ -15,7 +15,8 @@ PAGE_SIZE = 50
 
 @require_safe
 def queue(request: HttpRequest) -> HttpResponse:
-    batch, state = request.GET.get("batch", ""), request.GET.get("state", "")
+    # PostgreSQL refuses text with a NUL in it.
+    batch, state = (request.GET.get(key, "").replace("\0", "") for key in ("batch", "state"))
     jobs = Job.objects.filter(batch=batch) if batch else Job.objects.all()
     counts = {each.value: jobs.filter(state=each).count() for each in State}
     shown = jobs.filter(state=state) if state else jobs
