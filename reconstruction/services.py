@@ -178,8 +178,9 @@ def purge_deleted() -> None:
     for pk in binned.values_list("pk", flat=True):
         with scraps.deleting() as free:
             if sequence := binned.filter(pk=pk).first():  # unless it was restored meanwhile
-                for owner in (sequence, *sequence.upload_set.all()):
-                    free(owner.folder)
+                free(sequence.folder)
+                for upload in sequence.upload_set.all():
+                    free(upload.folder)
                 sequence.delete()
     with transaction.atomic():  # a model that was deleted meanwhile waits, with its files
         CarModel.with_deleted.filter(deleted, sequences=None).delete()

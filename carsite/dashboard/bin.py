@@ -71,5 +71,9 @@ def empty() -> None:
     photos.purge_deleted()
     models.purge_deleted()
     free_unused_builds()
+    forget_abandoned()
+
+
+def forget_abandoned() -> None:
     forget_old_uploads()
     forget_old_zips()

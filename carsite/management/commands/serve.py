@@ -11,11 +11,11 @@ from django.core.management import BaseCommand, CommandError
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from carsite.accounts.invitations import invite_first_admin
+from carsite.dashboard.bin import forget_abandoned
 from carsite.jobs import sweeper
 from carsite.jobs.crew import SHIFTS, Crew
 from carsite.jobs.pulse import attempt, repeat
 from carsite.server import create_server
-from reconstruction.uploads import forget_old_uploads
 
 LOOPBACK = IPv4Address("127.0.0.1")  # other machines come through a proxy, which adds TLS
 CREW_CHECK_S = 1
@@ -45,7 +45,7 @@ class Command(BaseCommand):
             signal.signal(number, signal.default_int_handler)
         crew = Crew(() if no_workers else SHIFTS)
         sweeping = repeat(sweeper.sweep, sweeper.INTERVAL)
-        repeat(forget_old_uploads, TIDY_INTERVAL, at_once=True)
+        repeat(forget_abandoned, TIDY_INTERVAL, at_once=True)
         try:
             threading.Thread(target=server.run, daemon=True).start()
             here = LOOPBACK if host.is_unspecified else host
