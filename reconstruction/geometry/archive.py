@@ -11,7 +11,7 @@ from reconstruction.geometry.listing import ZIP_METHODS
 from reconstruction.geometry.model import CurveModel
 from reconstruction.geometry.packing import pack, unpack
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 500 * 10**6  # ten times the largest build
 DAMAGE = (
     zipfile.BadZipFile,
