@@ -1,6 +1,7 @@
 """The ways to narrow and order the photos, which the grid, its actions and the API share."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
@@ -33,6 +34,22 @@ def _choice_field(keys: dict[str, Any]) -> forms.ChoiceField:
     return forms.ChoiceField(required=False, choices={key: key for key in keys})
 
 
+@dataclass(frozen=True)
+class Paged:
+    """Photos for a paginator. The rows that a page skips are not joined to other tables."""
+
+    passing: QuerySet[Photo]
+    in_order: QuerySet[Photo]
+
+    def count(self) -> int:
+        return self.passing.count()
+
+    def __getitem__(self, page: slice) -> list[Photo]:
+        ids = list(self.in_order.values_list("pk", flat=True)[page])
+        found = cards.photos().in_bulk(ids)
+        return [found[pk] for pk in ids if pk in found]
+
+
 class PhotoFilter(forms.Form):
     show = _choice_field(cards.FILTERS)
     error = _choice_field(cards.ERRORS)
@@ -50,10 +67,15 @@ class PhotoFilter(forms.Form):
 
     def photos(self) -> QuerySet[Photo]:
         """Raises ValidationError: a filter that was ignored would widen a bulk action."""
-        asked = cleaned(self)
-        found = cards.photos().filter(*_by_kind(asked), *_by_name(asked), *_by_probability(asked))
-        rising = ORDERS[asked["sort"] or "newest"][1]
+        found, rising = self._passing(), ORDERS[self.cleaned_data["sort"] or "newest"][1]
         return found if rising is None else found.annotate(place=rising).order_by("place", "-pk")
+
+    def paged(self) -> Paged:
+        return Paged(self._passing(), self.photos())
+
+    def _passing(self) -> QuerySet[Photo]:
+        asked = cleaned(self)
+        return cards.photos().filter(*_by_kind(asked), *_by_name(asked), *_by_probability(asked))
 
     def photo_set(self) -> PhotoSet | None:
         chosen = self.cleaned_data["set"] if self.is_valid() else None

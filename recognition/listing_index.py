@@ -30,8 +30,7 @@ class Entry(NamedTuple):
 def entries(listings: QuerySet[Listing] | None = None) -> list[Entry]:
     """Those listings, or else all, the newest first, and then the photos with their own claim."""
     known = _verdicts(tuple(Sequence.with_deleted.values_list("token", "car_model")))
-    chosen = Listing.objects.all() if listings is None else listings
-    rows = {(True, row[0]): row for row in _listing_rows(chosen)}
+    rows = {(True, row[0]): row for row in _listing_rows(listings)}
     if listings is None:
         rows |= {(False, row[0]): row for row in _photo_rows()}
     changed = [key for key, row in rows.items() if known.get(key, (None,))[0] != row]
@@ -64,7 +63,7 @@ def _verdicts(owners: object) -> dict[Key, tuple[Any, str]]:
     return {}
 
 
-def _listing_rows(listings: QuerySet[Listing]) -> list[tuple[Any, ...]]:
+def _listing_rows(listings: QuerySet[Listing] | None) -> list[tuple[Any, ...]]:
     """An answer never changes, so its id stands for it. Each term is tied to its photo's id."""
     members = Listing.photos.through.objects.filter(photo__deleted_at=None)
     other = Cast("photo__label_other", IntegerField())
@@ -73,7 +72,11 @@ def _listing_rows(listings: QuerySet[Listing]) -> list[tuple[Any, ...]]:
         f"sum_{place}": Sum(F("photo") * term, output_field=BigIntegerField())
         for place, term in enumerate(terms)
     }
-    grouped = members.filter(listing__in=listings.values("pk")).values_list("listing")
+    if listings is None:
+        listings = Listing.objects.all()
+    else:
+        members = members.filter(listing__in=listings.values("pk"))
+    grouped = members.values_list("listing")
     sums = {row[0]: row for row in grouped.annotate(Max("photo__labelled_at"), **weighted)}
     return [(*row, sums.get(row[0])) for row in listings.values_list("pk", "name", "claim__name")]
 

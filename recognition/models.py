@@ -62,9 +62,12 @@ class Photo(Deletable, StoredPicture):
         ordering = ["-pk"]
         # Without the first, SQLite counts through the index of digests, in random order.
         # It leads with the id, or SQLite would also choose it over every better index.
+        # Its other columns spare most filters from reading the rows, which are ten times wider.
         indexes = [
             models.Index(
-                fields=["id", "deleted_at"], condition=Q(deleted_at=None), name="photos_kept"
+                fields=["id", "deleted_at", "answer", "job", "label_model", "label_other", "error"],
+                condition=Q(deleted_at=None),
+                name="photos_kept",
             ),
             models.Index(
                 fields=["deleted_at"], condition=Q(deleted_at__isnull=False), name="photos_binned"

@@ -7,7 +7,6 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.urls import reverse
@@ -17,7 +16,7 @@ from carsite.accounts.roles import View, curator_required
 from carsite.vision.images import ImageError
 from reconstruction.pictures import check_file_size
 
-PAGE_SIZE = 36  # fills rows of one, two, three or four cards
+PAGE_SIZE = 24  # fills rows of one, two, three or four cards
 MAX_ID = 10**18 - 1  # fits every database's integers
 
 
@@ -65,7 +64,7 @@ def restore_url(kind: str, pk: int) -> str:
     return reverse("dashboard:restore", args=[kind, pk])
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Any]) -> "Page[Any]":
+def page_of(request: HttpRequest, rows: Any) -> "Page[Any]":
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 

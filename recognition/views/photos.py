@@ -39,7 +39,7 @@ WITH_NO_FIELD = {"show", "model", "cluster", "copies"}  # links set these, and t
 
 def photo_list(request: HttpRequest) -> HttpResponse:
     seen, filters = timezone.now(), PhotoFilter(request.GET)
-    page = page_of(request, filters.photos() if filters.is_valid() else Photo.objects.none())
+    page = page_of(request, filters.paged() if filters.is_valid() else Photo.objects.none())
     context = {
         "page": page,
         "cards": cards.photo_cards(page),
@@ -141,7 +141,7 @@ def dismiss_zip(request: HttpRequest, pk: int) -> HttpResponse:
 @curator_action
 def rerun_stale(request: HttpRequest) -> HttpResponse:
     services.request_rerun()
-    messages.success(request, "Queued the photos that have no answer from the present models.")
+    messages.success(request, "Queued the photos to be matched against the present models.")
     return redirect("recognition:photos")
 
 

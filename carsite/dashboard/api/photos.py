@@ -199,7 +199,7 @@ def queue_photo(request: HttpRequest, file: File[UploadedFile], fields: Form[Pho
 
 @router.get("/photos", response=replies(Page[PhotoOut]))
 def list_photos(request: HttpRequest, query: Query[PhotoQuery]) -> Any:
-    return query.page(PhotoFilter(query.model_dump()).photos(), _photos_json)
+    return query.page(PhotoFilter(query.model_dump()).paged(), _photos_json)
 
 
 @router.get("/photos/{id}", response=replies(PhotoOut))

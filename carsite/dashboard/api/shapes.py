@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.db.models import QuerySet
 from ninja import Field, Schema, Status
 from pydantic import ConfigDict
 
@@ -35,8 +34,9 @@ class Paging(Schema):
     offset: int = Field(0, ge=0, le=MAX_ID)
 
     def page(
-        self, rows: QuerySet[Any] | list[Any], shown: Callable[[Any], list[Any]] = list
+        self, rows: Any, shown: Callable[[Any], list[Any]] = list
     ) -> dict[str, Any]:
+        """`rows` is a list, or can be counted and sliced as a QuerySet can."""
         return {
             "count": len(rows) if isinstance(rows, list) else rows.count(),
             "items": shown(rows[self.offset : self.offset + self.limit]),
