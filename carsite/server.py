@@ -1,9 +1,12 @@
 """The web server: waitress, which takes in a whole request before Django sees any of it."""
 
+import gc
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import waitress
+from django.conf import settings
 from waitress.buffers import OverflowableBuffer
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
@@ -67,4 +70,7 @@ def create_server(host: str, port: int, **options: Any) -> Any:
         **options,
     )
     server.channel_class = Channel
+    # With the views imported and set aside, a full collection no longer stalls a page for 0.1 s.
+    import_module(settings.ROOT_URLCONF)
+    gc.freeze()
     return server

@@ -20,7 +20,7 @@ from carsite.vision.images import ImageError, Picture
 from carsite.vision.progress import Progress
 from reconstruction import files
 from reconstruction.geometry import frames as inputs
-from reconstruction.geometry.archive import FORMAT_VERSION, dump_model, dump_signature, load_model
+from reconstruction.geometry.archive import dump_model, dump_signature, format_of, load_model
 from reconstruction.geometry.model import CurveModel
 from reconstruction.masks import decode_mask, silhouette_outline
 from reconstruction.models import Build, Frame, Sequence, View
@@ -91,7 +91,7 @@ def draft_build(sequence: Sequence, model: CurveModel, archive: bytes, used: lis
     folder, quality = f"{sequence.folder}/builds/{uuid4().hex}", model.quality
     build = Build(
         sequence=sequence,
-        format_version=FORMAT_VERSION,
+        format_version=format_of(archive),
         networks=model.networks,
         digest=files.digest_of(archive),
         archive=files.write(f"{folder}/model.npz", archive),

@@ -1,16 +1,17 @@
 """Independent pieces of work on all cores. Threads do, as the costly calls release the GIL."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import cv2
+
 from carsite.vision.progress import Progress, reported, silent
 
 T = TypeVar("T")
 
-THREADS = min(os.cpu_count() or 1, 4)  # more would mostly wait for the GIL
+THREADS = min(cv2.getNumberOfCPUs(), 4)  # it heeds containers; more would wait for the GIL
 THREAD_NAME = "carsite-pool"
 
 

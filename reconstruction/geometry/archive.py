@@ -9,7 +9,7 @@ import numpy as np
 from carsite.vision.arrays import Array
 from reconstruction.geometry.listing import ZIP_METHODS
 from reconstruction.geometry.model import CurveModel
-from reconstruction.geometry.packing import pack, unpack
+from reconstruction.geometry.packing import pack, unpack, unpacked_bytes
 
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 500 * 10**6  # ten times the largest build
@@ -48,6 +48,11 @@ def load_model(data: bytes) -> CurveModel:
         raise ArchiveError(f"The build is damaged ({error}). Export or build it again.") from error
 
 
+def format_of(data: bytes) -> int:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return int(archive.read("format"))
+
+
 def dump_signature(signature: Array) -> bytes:
     file = io.BytesIO()
     np.save(file, signature, allow_pickle=False)
@@ -60,12 +65,11 @@ def load_signature(data: bytes) -> Array:
 
 def _check_readable(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        if sum(map(unpacked_bytes, archive.infolist())) > MAX_UNPACKED_BYTES:
             raise ArchiveError(f"The build unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB.")
         if any(member.compress_type not in ZIP_METHODS for member in archive.infolist()):
             raise ValueError("unusual compression")
-        version = int(archive.read("format"))
-    if version > FORMAT_VERSION:
+    if (version := format_of(data)) > FORMAT_VERSION:
         raise ArchiveError(
             f"The build has format {version}, and this Carsite reads up to {FORMAT_VERSION}. "
             "Upgrade Carsite."

@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from zipfile import ZipInfo
 
 import numpy as np
 
@@ -42,6 +43,10 @@ def unpack(kind: type[T], data: bytes) -> T:
         pools["bool"] = np.unpackbits(pools["bool"]).view(bool)
     value: T = _rebuild(kind, json.loads(pools["tree"].tobytes()), pools)
     return value
+
+
+def unpacked_bytes(member: ZipInfo) -> int:
+    return member.file_size * (8 if member.filename.startswith("bool") else 1)
 
 
 def _flatten(value: Any, parts: dict[str, list[Array]]) -> Any:
