@@ -110,9 +110,9 @@ function failureOf({ status, responseText, responseURL }, url) {
 
 /**
  * Send each file with `send(file, onProgress, item)`. Returns the items that failed, each with its
- * `error`. An outage fails all that are left at once. Leaving the page warns, unless `resumable`.
+ * `error`. An outage fails all that are left at once.
  */
-export async function sendAll(items, send, bar, status, { signal, resumable } = {}) {
+export async function sendAll(items, send, bar, status, signal) {
   const [waiting, failed] = [[...items], []];
   let sent = 0;
   const count = () => (status.value = `Sent ${sent.toLocaleString("en")} of ${counted(items.length, "file")}`);
@@ -130,21 +130,15 @@ export async function sendAll(items, send, bar, status, { signal, resumable } = 
   async function lane() {
     for (let item; (item = waiting.shift()); ) {
       await sendOne(item).catch((error) => {
-        const rest = error instanceof Outage || signal?.aborted ? waiting.splice(0) : [];
+        const rest = error instanceof Outage || signal.aborted ? waiting.splice(0) : [];
         for (const each of [item, ...rest]) failed.push({ ...each, error });
       });
     }
   }
   Object.assign(bar, { max: items.reduce((sum, { file }) => sum + file.size, 1), value: 0 });
   count();
-  if (!resumable) addEventListener("beforeunload", warnOfLoss);
   await Promise.all(Array.from({ length: AT_ONCE }, lane));
-  removeEventListener("beforeunload", warnOfLoss);
   return failed;
-}
-
-function warnOfLoss(event) {
-  event.preventDefault();
 }
 
 let last = Promise.resolve();

@@ -1,4 +1,4 @@
-// The photos and listings pages: uploads what is dropped, and has the page show it as it arrives.
+// The pages of photos, listings and sets: uploads what is dropped, and has the page show it as it arrives.
 
 import { Refusal, counted, inTurn, isPicture, isZip, onFiles, post, sendAll } from "./files.js";
 import * as outbox from "./outbox.js";
@@ -29,7 +29,7 @@ async function upload(parcel, signal) {
     outbox.release(item);
   }
   sending.hidden = false;
-  const unsent = await sendAll(parcel.items, send, bar, status, { signal, resumable: true });
+  const unsent = await sendAll(parcel.items, send, bar, status, signal);
   sending.hidden = true;
   if (unsent.length && !signal.aborted) return stall(parcel, unsent);
   unfinished.delete(parcel);
@@ -69,9 +69,14 @@ function cancel() {
   [stalled, paused.hidden] = [[], true];
 }
 
-onFiles(zone, async (items) => {
+function isWanted(item) {
+  if (isZip(item)) return Boolean(zone.dataset.zips);
   // A file chosen by itself is sent whatever its name, as the server goes by content.
-  const photos = items.filter((item) => isZip(item) || (item.path.includes("/") ? isPicture(item) : !zone.dataset.byFolder));
+  return item.path.includes("/") ? isPicture(item) : !zone.dataset.byFolder;
+}
+
+onFiles(zone, async (items) => {
+  const photos = items.filter(isWanted);
   document.getElementById("nothing").hidden = photos.length > 0;
   refused.querySelector("ul").replaceChildren();
   refused.hidden = true;

@@ -68,7 +68,7 @@ class Draft {
     const { signal } = this.cancelling;
     const missing = this.parcel.items.filter(({ file }) => !arrived.includes(file.name));
     const send = (file, onProgress) => post(add_part, { file }, onProgress, signal);
-    const unsent = await sendAll(missing, send, this.bar, this.status, { signal, resumable: true });
+    const unsent = await sendAll(missing, send, this.bar, this.status, signal);
     const [first] = unsent;
     if (first) throw new Error(`${counted(unsent.length, "file")} did not arrive. ${first.file.name}: ${first.error.message}`);
   }

@@ -18,7 +18,7 @@ from tests.reconstruction.toys import built, noise, pipeline, write_turn, write_
 
 pytestmark = pytest.mark.usefixtures("pipeline", "matcher")
 
-PARTS, PHOTOS = "**/uploads/*/files/", "**/photos/add/"
+PARTS, PHOTOS, SETS = "**/uploads/*/files/", "**/photos/add/", "**/sets/add/"
 LONG_MS = 900_000
 DROP = """(files) => {
   const dataTransfer = new DataTransfer();
@@ -137,6 +137,23 @@ def test_photos_carry_on_after_a_reload_for_their_owner_alone(tab, built):  # no
     assert (
         Job.objects.filter(queue="batch").exclude(batch="").values("batch").distinct().count() == 1
     )
+
+
+def test_a_photo_set_carries_on_after_a_reload(tab, tmp_path):
+    (tmp_path / "trial/other").mkdir(parents=True)
+    for n in range(6):
+        (tmp_path / f"trial/other/{n}.png").write_bytes(noise(n))
+    line = Line(tab, SETS, passing=2)
+    tab.goto("/studies/sets/")
+    tab.get_by_label("Choose a folder").set_input_files(tmp_path / "trial")
+    expect(tab.locator("#sending output")).to_have_text("Sent 2 of 6 files")
+    expect(tab.locator("#sending .promise")).to_be_visible()
+
+    line.passing = 100
+    tab.reload()
+
+    expect(tab.get_by_role("link", name="6", exact=True)).to_be_visible()
+    assert (line.passed, Photo.objects.filter(memberships__label="other").count()) == (6, 6)
 
 
 def test_an_outage_pauses_the_photos_until_retry(tab, built):  # noqa: F811
