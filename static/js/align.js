@@ -60,8 +60,14 @@ function setPose(next, saved = next) {
   nextFrame ??= requestAnimationFrame(draw);
 }
 
+/** Saving while a refinement is on its way would keep the rough pose. */
+function holdSaving(held) {
+  for (const button of form.querySelectorAll(".save")) button.disabled = held;
+}
+
 function setByHand(next) {
   refining = null;
+  holdSaving(false);
   curves.classList.remove("refined");
   say(byPairs() ? pairs.advice : DRAG_ADVICE);
   setPose(next);
@@ -98,9 +104,12 @@ async function refine() {
   const wanted = () => refining === mine;
   const fromPairs = byPairs();
   say("Refining…");
+  holdSaving(true);
   const asked = await send("refine", fromPairs ? {} : { camera: controls.camera.value });
   const result = asked && (await outcomeOf(asked.url, wanted));
-  if (!result || !wanted()) return;
+  if (!wanted()) return;
+  holdSaving(false);
+  if (!result) return;
   earlier.push(pose);
   curves.classList.add("refined");
   const [rough, snapped] = result.cameras.map(poseOf);
@@ -121,6 +130,7 @@ function showTool() {
 async function loadModel() {
   const chosen = controls.model.value;
   [refining, controls.refine.disabled] = [null, true];
+  holdSaving(false);
   const model = await ask(`${form.dataset.model}?model=${chosen}`);
   const scene = model && (await ask(model.scene, {}, "arrayBuffer"));
   if (!scene || chosen !== controls.model.value) return;

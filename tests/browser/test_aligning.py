@@ -54,8 +54,11 @@ def says(tab, words):
 def refine(tab, run_jobs):
     with tab.expect_response("**/refine/"):
         tab.keyboard.press("r")
+    save = tab.get_by_role("button", name="Save", exact=True)
+    expect(save).to_be_disabled()  # it would keep the rough pose
     run_jobs()
     says(tab, "good fit")
+    expect(save).to_be_enabled()
 
 
 def test_a_model_is_dragged_refined_and_saved(aligner, run_jobs):
