@@ -1,6 +1,11 @@
-// Gives Swagger UI's controls the names and the keyboard access that it leaves out.
+// Gives Swagger UI's controls the names and the keyboard access that it leaves out, and has
+// it follow the page into the dark.
 
 const reference = document.getElementById("swagger-ui");
+const dark = matchMedia("(prefers-color-scheme: dark)");
+
+dark.onchange = () => document.documentElement.classList.toggle("dark-mode", dark.matches);
+dark.onchange();
 
 new MutationObserver(() => {
   for (const text of reference.querySelectorAll("pre")) text.tabIndex = 0;

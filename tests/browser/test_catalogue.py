@@ -54,16 +54,16 @@ def test_a_rename_survives_a_conflict_and_is_undone(tab, model):
     assert_usable(tab)
 
     button(tab, "Save").click()
-    expect(tab.locator("h1")).to_have_text("Kia Quoris")
+    expect(tab.locator("h1")).to_have_text("Models / Kia Quoris")
     tab.get_by_role("status").get_by_role("button", name="Undo").click()
-    expect(tab.locator("h1")).to_have_text("Kia K900")
+    expect(tab.locator("h1")).to_have_text("Models / Kia K900")
 
 
 def test_a_merge_is_shown_done_and_undone(tab, model):
     tab.goto(f"/models/{model.pk}/merge/")
     tab.get_by_label("Into the model that stays").fill("omoda c5 suv")
     tab.keyboard.press("Enter")
-    expect(tab.get_by_text("1 sequence, 2 labels, 0 claims and 0 listings")).to_be_visible()
+    expect(tab.get_by_text("1 sequence and 2 labels will move")).to_be_visible()
     assert_usable(tab)
     button(tab, "Merge").click()
     expect(tab.get_by_role("link", name="Sequence 2")).to_be_visible()
@@ -85,7 +85,7 @@ def test_a_model_is_archived_deleted_and_purged(tab, built, data_dir):
     button(tab, "Delete").click()
     expect(tab.get_by_text("No models yet")).to_be_visible()
     button(tab, "Undo").click()
-    expect(tab.locator("h1")).to_have_text("Kia K9")
+    expect(tab.locator("h1")).to_have_text("Models / Kia K9")
     assert Build.objects.serving()
 
     button(tab, "Delete").click()

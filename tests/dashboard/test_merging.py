@@ -121,4 +121,4 @@ def test_a_merge_needs_another_model(curator, twins, into, reason):
 def test_a_link_to_a_merged_sequence_leads_to_its_new_model(viewer, twins):
     link = twins[0].sequences.get().get_absolute_url()
     merge_models(*twins)
-    assert "<h1>Kia K900</h1>" in viewer.get(link, follow=True).text
+    assert " Kia K900</h1>" in viewer.get(link, follow=True).text

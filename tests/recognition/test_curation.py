@@ -24,7 +24,7 @@ def labels():
 def test_folder_names_are_previewed_and_then_label_the_unlabelled(curator, photos):
     services.set_label(photos[1], "Kia K9")
     preview = curator.get("/photos/import/?folders").text
-    assert "2 photos matched. 1 photo will be skipped." in preview
+    assert "2 photos matched. 1 file will be skipped." in preview
     assert "No model is named “misc”" in preview
     assert labels() == [None, "Kia K9", None, None]
 

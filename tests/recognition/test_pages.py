@@ -116,7 +116,7 @@ def test_a_new_build_makes_answers_stale_and_one_click_reruns_them(
     assert services.count_stale() == 0
     built("Kia K8")
     matcher.probabilities = {"Kia K8": 0.99}
-    assert "1 photo has no answer from the present models" in curator.get("/photos/").text
+    assert "1 photo has not been matched against the present models" in curator.get("/photos/").text
 
     curator.post("/photos/rerun-stale/")
     run_jobs()

@@ -7,7 +7,9 @@ from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils.text import get_text_list
 
 from carsite.accounts.roles import curator_required
 from carsite.dashboard import catalogue, editing, merging
@@ -103,14 +105,21 @@ def merge(request: HttpRequest, pk: int) -> HttpResponse:
         "refusal": refusal,
         "cards": catalogue.tiles([pk, target.pk] if target else [pk]),
         "names": CarModel.objects.exclude(pk=pk).values_list("name", flat=True),
-        "moving": {
-            "sequence": source.sequences.count(),
-            "label": source.labelled.count(),
-            "claim": source.claimed.count(),
-            "listing": Listing.objects.filter(claim=source).count(),
-        },
+        "moving": _moving(source),
     }
     return render(request, "dashboard/merge.html", context)
+
+
+def _moving(source: CarModel) -> str:
+    """What a merge would move, in words."""
+    counts = {
+        "sequence": source.sequences.count(),
+        "label": source.labelled.count(),
+        "claim": source.claimed.count(),
+        "listing": Listing.objects.filter(claim=source).count(),
+    }
+    some = [f"{count:,} {noun}{pluralize(count)}" for noun, count in counts.items() if count]
+    return get_text_list([*some], "and") or "Nothing"
 
 
 @curator_action

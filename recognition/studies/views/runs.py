@@ -33,7 +33,8 @@ def study_list(request: HttpRequest) -> HttpResponse:
 @curator_required
 def new(request: HttpRequest, kind: str) -> HttpResponse:
     sent = request.POST if request.method == "POST" else None
-    form = item(FORMS, kind)(sent, initial={"photo_set": query_id(request, "set")})
+    initial = {"photo_set": query_id(request, "set")}
+    form = item(FORMS, kind)(sent, initial=initial, label_suffix="")
     if form.is_valid():
         try:
             study = inputs.pin(kind, form.cleaned_data["photo_set"], form.settings())
