@@ -148,6 +148,7 @@ def test_a_photo_set_carries_on_after_a_reload(tab, tmp_path):
     tab.get_by_label("Choose a folder").set_input_files(tmp_path / "trial")
     expect(tab.locator("#sending output")).to_have_text("Sent 2 of 6 files")
     expect(tab.locator("#sending .promise")).to_be_visible()
+    assert_usable(tab)
 
     line.passing = 100
     tab.reload()
