@@ -1,5 +1,6 @@
 """Runs one attempt at one job. Every write is conditional on that attempt still being current."""
 
+import logging
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -22,6 +23,8 @@ REPORT_INTERVAL_S = 0.5  # pages ask once a second, so more writes would show no
 REASON_LENGTH = 200  # a line in the queue; the log has the rest
 TURN_S = 120  # about a build, which is as long as any other job holds a worker
 LONGEST_TURN_S = 3600  # with nobody waiting; well within a worker's time limit
+
+logger = logging.getLogger(__name__)
 
 
 class JobError(Exception):
@@ -100,7 +103,9 @@ class Run:
         except JobError as error:
             self._current().finish(State.FAILED, f"Failed: {error}", str(error))
         except Exception as error:
-            self._current().finish(State.FAILED, traceback.format_exc().rstrip(), _reason(error))
+            said = traceback.format_exc().rstrip()
+            if not self._current().finish(State.FAILED, said, _reason(error)):
+                logger.exception("Job %s raised an error after it had ended", self.job_id)
         finally:
             stop_beating.set()
             self._ledger.discard()

@@ -7,6 +7,7 @@ urlpatterns = [
     path("", runs.study_list, name="list"),
     path("new/<slug:kind>/", runs.new, name="new"),
     path("sets/", photo_sets.set_list, name="sets"),
+    path("sets/preview/", photo_sets.preview, name="preview_set"),
     path("sets/add/", photo_sets.add, name="add_to_set"),
     path("sets/<int:pk>/delete/", photo_sets.delete, name="delete_set"),
     path("poses/import/", photo_sets.import_poses, name="import_poses"),

@@ -75,12 +75,23 @@ function isWanted(item) {
   return item.path.includes("/") ? isPicture(item) : !zone.dataset.byFolder;
 }
 
+// Shows which model each subfolder would be taken for, and waits for a yes or a no.
+async function agreedTo(items) {
+  const folders = new Set(items.flatMap(({ path }) => path.split("/").slice(1, -1).slice(0, 1)));
+  const query = new URLSearchParams({ folders: [...folders].sort().join("/") });
+  await htmx.ajax("GET", `${zone.dataset.preview}?${query}`, "#preview");
+  const form = document.querySelector("#preview form");
+  const { submitter } = await new Promise((resolve) => form.addEventListener("submit", resolve));
+  form.hidden = true;
+  return submitter.value === "upload";
+}
+
 onFiles(zone, async (items) => {
   const photos = items.filter(isWanted);
   document.getElementById("nothing").hidden = photos.length > 0;
   refused.querySelector("ul").replaceChildren();
   refused.hidden = true;
-  if (!photos.length) return;
+  if (!photos.length || (zone.dataset.preview && !(await agreedTo(photos)))) return;
   const parcel = outbox.newParcel(photos, { count: photos.length, set: zone.dataset.set });
   const kept = outbox.keep(parcel);
   promise.hidden = true;

@@ -14,6 +14,7 @@ def start(tab, folder, run_jobs):  # noqa: F811
     (folder / "Kia K9/0-0.png").rename(folder / "Omoda C5/0-0.png")
     tab.goto("/studies/sets/")
     tab.set_input_files("#drop input[type=file]", folder)
+    tab.get_by_role("button", name="Upload and label").click()
     tab.get_by_role("link", name="28", exact=True).wait_for(timeout=PATIENCE_MS)
 
     def study(link):

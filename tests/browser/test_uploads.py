@@ -139,6 +139,24 @@ def test_photos_carry_on_after_a_reload_for_their_owner_alone(tab, built):  # no
     )
 
 
+def test_a_photo_set_shows_how_its_subfolders_matched_and_waits_for_a_yes(tab, built, tmp_path):  # noqa: F811
+    name = built().car_model.name
+    for n, folder in enumerate([name.upper(), "<b>Tractor"]):
+        (tmp_path / "trial" / folder).mkdir(parents=True)
+        (tmp_path / "trial" / folder / "1.png").write_bytes(noise(n))
+    tab.goto("/studies/sets/")
+    tab.get_by_label("Choose a folder").set_input_files(tmp_path / "trial")
+    expect(tab.locator("#preview td")).to_contain_text(
+        ["<b>Tractor", "No such", name.upper(), name]
+    )
+    assert_usable(tab)
+
+    tab.locator("#preview").get_by_role("button", name="Cancel").click()
+
+    expect(tab.locator("#preview form")).to_be_hidden()
+    assert not Photo.objects.exists()
+
+
 def test_a_photo_set_carries_on_after_a_reload(tab, tmp_path):
     (tmp_path / "trial/other").mkdir(parents=True)
     for n in range(6):
@@ -146,6 +164,7 @@ def test_a_photo_set_carries_on_after_a_reload(tab, tmp_path):
     line = Line(tab, SETS, passing=2)
     tab.goto("/studies/sets/")
     tab.get_by_label("Choose a folder").set_input_files(tmp_path / "trial")
+    tab.get_by_role("button", name="Upload and label").click()
     expect(tab.locator("#sending output")).to_have_text("Sent 2 of 6 files")
     expect(tab.locator("#sending .promise")).to_be_visible()
     assert_usable(tab)

@@ -33,9 +33,7 @@ class Paging(Schema):
     limit: int = Field(DEFAULT_PAGE_SIZE, ge=1, le=MAX_PAGE_SIZE)
     offset: int = Field(0, ge=0, le=MAX_ID)
 
-    def page(
-        self, rows: Any, shown: Callable[[Any], list[Any]] = list
-    ) -> dict[str, Any]:
+    def page(self, rows: Any, shown: Callable[[Any], list[Any]] = list) -> dict[str, Any]:
         """`rows` is a list, or can be counted and sliced as a QuerySet can."""
         return {
             "count": len(rows) if isinstance(rows, list) else rows.count(),

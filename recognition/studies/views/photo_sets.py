@@ -7,15 +7,25 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
 from carsite.vision.images import ImageError
+from recognition.services import label_spellings
 from recognition.studies import photo_sets, poses
 from recognition.studies.models import PhotoSet
 from recognition.studies.views.common import download
+from reconstruction.names import name_key
 from reconstruction.web import curator_action, refusing_in_text, sent_file, sent_picture
 
 
 def set_list(request: HttpRequest) -> HttpResponse:
     context = {"sets": photo_sets.counted_sets(), "poses": poses.kept_poses().count()}
     return render(request, "studies/sets.html", context)
+
+
+def preview(request: HttpRequest) -> HttpResponse:
+    """What the subfolders of a dropped folder would be taken for."""
+    spellings = label_spellings()
+    folders = request.GET.get("folders", "").split("/")  # which no folder's name can hold
+    readings = {folder: spellings.get(name_key(folder)) for folder in folders if folder}
+    return render(request, "studies/_set_preview.html", {"readings": readings.items()})
 
 
 @curator_action
