@@ -20,7 +20,7 @@ from PIL import Image
 
 from benchmarks.timing import Peer, Site
 
-PHOTOS_TIMED, PEER_PHOTOS = 60, 15
+PHOTOS_TIMED, PEER_PHOTOS = 60, 20
 WARM_UP = 5  # photos that pay for loading the networks
 PHONE_SIZE, PHONE_CAR_PX = (4000, 3000), 2800
 LONG_SPIN = "Kia K9"  # 72 frames
@@ -125,8 +125,9 @@ WORK = ("photos", "api", "alignment", "builds", "evaluate", "models")
 
 def main(shared: Path, site: Path, only: list[str], scratch: Path) -> None:
     bench = Bench(shared / "data", site, scratch)
-    inputs = "--masks", bench.data / "masks", "--photos", bench.sample("wide", PEER_PHOTOS)
-    peer = Peer.timed(shared / "bench/peer.py", *inputs, bench.core_cars[0])
+    command = shared / "bench/peer.py", "--masks", bench.data / "masks", bench.core_cars[0]
+    few, many = (bench.sample("wide", count) for count in (PEER_PHOTOS, PHOTOS_TIMED))
+    peer = Peer.timed(*command, few=few, many=many)
     print(f"D = {peer.D:.3f} s, P = {peer.P:.3f} s")
     for name in only:
         for work, seconds in getattr(bench, name)():

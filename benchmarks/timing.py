@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx2
 
 MANAGE = Path(__file__).parents[1] / "manage.py"
+START_PATIENCE_S = 60
 NEW_TOKEN = """
 from carsite.accounts import models, tokens
 user, _ = models.User.objects.get_or_create(username="benchmark", role=models.Role.CURATOR)
@@ -29,12 +30,12 @@ class Peer:
     P: float
 
     @classmethod
-    def timed(cls, *arguments: object) -> "Peer":
-        def seconds(*options: str) -> float:
+    def timed(cls, *arguments: object, few: Path, many: Path) -> "Peer":
+        def seconds(*options: object) -> float:
             said = _run(*arguments, *options, env=dict(os.environ)).stderr
             return float(re.findall(r"seconds_per_photo=(\S+)", said)[0])
 
-        return cls(seconds("--detect"), seconds())
+        return cls(seconds("--detect", "--photos", few), seconds("--photos", many))
 
     def show(self, work: str, seconds: float) -> None:
         ratios = f"D / {self.D / seconds:.2f} = {seconds / self.P:.3g} P"
@@ -72,6 +73,10 @@ class Site:
             try:
                 url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
                 options = {"headers": headers, "timeout": 120, "trust_env": False}
+                for _ in range(START_PATIENCE_S):  # until the workers have said that they are there
+                    if httpx2.get(f"{url}/health", trust_env=False).is_success:
+                        break
+                    time.sleep(1)
                 yield httpx2.Client(base_url=f"{url}/api", **options), server.pid
             finally:
                 server.terminate()

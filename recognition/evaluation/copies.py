@@ -15,8 +15,10 @@ ROWS_AT_ONCE = 250  # three arrays of 50 MB at 50,000 photos
 
 
 def fingerprint(picture: Picture, car: Box) -> str:
-    pixels = picture.crop(car.intersection(picture.box), PRINT_SIZE).pixels
-    return cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).tobytes().hex()
+    grey = Picture(
+        np.asarray(cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY), np.uint8), picture.size
+    )
+    return grey.crop(car.intersection(picture.box), PRINT_SIZE).pixels.tobytes().hex()
 
 
 def copy_groups(fingerprints: list[str], new: int | None = None) -> Array:

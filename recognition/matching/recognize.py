@@ -18,7 +18,8 @@ from recognition.matching.verifier import Verifier, default_verifier
 from recognition.matching.viewpoint import could_be_a_car, shows_a_part
 
 LISTED = 10
-MOST_ALIGNED = 4
+FIRST_ALIGNED, MOST_ALIGNED = 2, 4
+CERTAIN = 0.99  # once one of the first is so likely, aligning the rest would change nothing
 MIN_HOPE = 0.002  # by appearance; below it, no fit would make a candidate the answer
 SURE, CLEAR_LEAD = 0.9, 0.5  # a verdict less sure, or a lead less clear, is a close call
 TELLING = 0.8
@@ -75,12 +76,18 @@ def identify(
     )
     chosen = _worth_aligning(trials, method, verifier, claim)
     initialisers = {"hand": starts.by_hand(pose)} | starts.QUICK if pose else starts.QUICK
-    tried = tried or {}
-    aligned = [tried[trial.entry] for trial in chosen if trial.entry in tried]
-    aligned += align_all(
-        scene, catalogue, [t for t in chosen if t.entry not in tried], initialisers
-    )
-    ranked = _ranked(aligned, [trial for trial in trials if trial not in chosen], method, verifier)
+
+    def align(some: Sequence[Trial]) -> list[Trial]:
+        known = tried or {}
+        fresh = align_all(scene, catalogue, [t for t in some if t.entry not in known], initialisers)
+        return [known[trial.entry] for trial in some if trial.entry in known] + fresh
+
+    aligned, rest = align(chosen[:FIRST_ALIGNED]), chosen[FIRST_ALIGNED:]
+    if method == "fused" and _ranked(aligned, [], method, verifier)[0][0] > CERTAIN:
+        rest = [trial for trial in rest if trial.entry.model == claim]
+    aligned += align(rest)
+    done = {trial.entry for trial in aligned}
+    ranked = _ranked(aligned, [t for t in trials if t.entry not in done], method, verifier)
     listed = [
         pair for rank, pair in enumerate(ranked) if rank < LISTED or pair[1].entry.model == claim
     ]
