@@ -15,8 +15,9 @@ VIEWS_TRIED = 4
 CELL_PX = 8
 DIRECTIONS = 4
 SOFTENING = 0.5  # of the mean descriptor's length: cells with few edges stay faint
-# One move along each of a pose's parameters; the search halves them after each round.
-MOVES = np.diag([0.08, 0.16, 0.08, 0.03, 0.03, 0.08, 0.2])
+# One move in azimuth, each shift and scale; the search halves them after each round. Blurred edges
+# are too coarse for pitch, roll and lens, which would only bend to make up for the others.
+MOVES = np.diag([0, 0.16, 0, 0.03, 0.03, 0.08, 0])[[1, 3, 4, 5]]
 ROUNDS = 3
 MAX_MOVES = 3  # along one parameter, in one round
 
