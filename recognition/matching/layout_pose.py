@@ -1,6 +1,9 @@
 """The paper's layout search (section 6.1): from a box and a coarse viewpoint, a local search over
 pose that compares dense descriptors of the blurred edges of photo and model."""
 
+from collections.abc import Callable
+from functools import partial
+
 import cv2
 import numpy as np
 
@@ -15,14 +18,15 @@ VIEWS_TRIED = 4
 CELL_PX = 8
 DIRECTIONS = 4
 SOFTENING = 0.5  # of the mean descriptor's length: cells with few edges stay faint
-# One move in azimuth, each shift and scale; the search halves them after each round. Blurred edges
-# are too coarse for pitch, roll and lens, which would only bend to make up for the others.
-MOVES = np.diag([0, 0.16, 0, 0.03, 0.03, 0.08, 0])[[1, 3, 4, 5]]
+# One move along each of a pose's parameters; the search halves them after each round.
+MOVES = np.diag([0.08, 0.16, 0.08, 0.03, 0.03, 0.08, 0.2])
+# Pitch, roll and lens may bend to make up for the rest, so a second search leaves them alone.
+SEARCHES = MOVES, MOVES[[1, 3, 4, 5]]
 ROUNDS = 3
 MAX_MOVES = 3  # along one parameter, in one round
 
 
-def pose_from_layout(scene: Scene, templates: Templates, centre: Array) -> Pose:
+def poses_from_layout(scene: Scene, templates: Templates, centre: Array) -> list[Pose]:
     size = scene.crop.size
     photo = _descriptors(scene.edges.points, scene.edges.normals, size)
 
@@ -36,13 +40,16 @@ def pose_from_layout(scene: Scene, templates: Templates, centre: Array) -> Pose:
     pose, view = min(
         ((boxed_pose(scene, v, centre), v) for v in views), key=lambda pair: distance(*pair)
     )
-    least = distance(pose, view)
-    for move in np.concatenate(
-        [sign * MOVES / 2**turn for turn in range(ROUNDS) for sign in (1, -1)]
-    ):
+    return [_search(pose, moves, partial(distance, view=view)) for moves in SEARCHES]
+
+
+def _search(pose: Pose, moves: Array, distance: Callable[[Pose], float]) -> Pose:
+    least = distance(pose)
+    rounds = [sign * moves / 2**turn for turn in range(ROUNDS) for sign in (1, -1)]
+    for move in np.concatenate(rounds):
         for _ in range(MAX_MOVES):
             trial = moved(pose, move)
-            if (gap := distance(trial, view)) >= least:
+            if (gap := distance(trial)) >= least:
                 break
             pose, least = trial, gap
     return pose

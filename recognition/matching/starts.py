@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from carsite.vision.camera import Camera
-from recognition.matching.layout_pose import pose_from_layout
+from recognition.matching.layout_pose import poses_from_layout
 from recognition.matching.patch_pose import pose_from_patches
 from recognition.matching.pose import Pose
 from recognition.matching.scene import Scene
@@ -34,7 +34,7 @@ def wheels_without_model(scene: Scene, templates: Templates) -> list[Pose]:
 
 
 def layout(scene: Scene, templates: Templates) -> list[Pose]:
-    return [pose_from_layout(scene, templates, scene.principal_points[-1])]
+    return poses_from_layout(scene, templates, scene.principal_points[-1])
 
 
 def by_hand(camera: Camera) -> Initialiser:
