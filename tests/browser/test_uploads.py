@@ -10,6 +10,7 @@ from carsite.accounts.models import Role
 from carsite.jobs.models import Job
 from recognition.models import Photo
 from reconstruction.models import Sequence, Upload, UploadPart
+from reconstruction.web import PAGE_SIZE
 from tests.browser.pages import assert_usable
 from tests.conftest import signed_in
 from tests.dashboard.test_bin import stored_files
@@ -215,7 +216,7 @@ def test_two_thousand_photos_arrive_through_a_reload(tab, built, tmp_path):  # n
     tab.goto("/photos/")
     tab.get_by_label("Choose a folder").set_input_files(tmp_path, timeout=LONG_MS)
     expect(tab.locator("#sending .promise")).to_be_visible(timeout=LONG_MS)
-    expect(tab.locator("#results .tile")).to_have_count(36, timeout=LONG_MS)
+    expect(tab.locator("#results .tile")).to_have_count(PAGE_SIZE, timeout=LONG_MS)
     tab.reload()
     expect(tab.locator("#matching")).to_have_text("2,000", timeout=LONG_MS)
     expect(tab.locator("#sending")).to_be_hidden()
