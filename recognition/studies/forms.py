@@ -7,16 +7,22 @@ from recognition.evaluation.methods import METHODS, RECALL
 from recognition.studies import services
 from recognition.studies.models import Kind, PhotoSet
 from reconstruction.models import Build, CarModel
-from reconstruction.web import MAX_ID
+from reconstruction.web import MAX_ID, as_id
 
 BUILT_MODELS = CarModel.objects.filter(pk__in=Build.objects.serving().values("sequence__car_model"))
+
+
+class ModelsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+    def clean(self, value: Any) -> Any:
+        """No model has the id 0, and SQLite would raise on a list with an outsize one."""
+        return super().clean([as_id(str(each)) or 0 for each in value or []])
 
 
 class StudyForm(forms.Form):
     photo_set = forms.ModelChoiceField(
         PhotoSet.objects.all(), required=False, empty_label="All labelled photos", label="Photos"
     )
-    models = forms.ModelMultipleChoiceField(
+    models = ModelsField(
         BUILT_MODELS,
         required=False,
         widget=forms.CheckboxSelectMultiple,
