@@ -9,6 +9,12 @@ from tests.live import PATIENCE_S
 
 DESK, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 720}
 SIDEWAYS_SCROLL = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+# Scripts hear of a new scheme with the next frame, and colours halfway through a fade are faint.
+SETTLE = """async () => {
+  await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+  const fades = () => document.getAnimations().filter((each) => each instanceof CSSTransition);
+  while (fades().length) fades().forEach((fade) => fade.finish());
+}"""
 
 
 @contextmanager
@@ -41,6 +47,7 @@ def assert_usable(page):
     for scheme, size in (("dark", PHONE), ("light", DESK)):
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         page.set_viewport_size(size)
+        page.evaluate(SETTLE)
         findings = [
             (found["id"], [node["target"] for node in found["nodes"]])
             for found in Axe().run(page).response["violations"]
