@@ -1,8 +1,11 @@
-from django.urls import include, path
+from django.urls import include, path, register_converter
 
+from carsite.converters import IdConverter
 from carsite.dashboard.api import root as api
 from carsite.health import health
 from carsite.metrics import metrics
+
+register_converter(IdConverter, "id")
 
 handler500 = "carsite.disk.server_error"
 

@@ -8,12 +8,13 @@ from django import forms
 from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce, Lower
 
+from carsite.converters import MAX_ID
 from recognition import cards
 from recognition.matching.answers import OTHER
 from recognition.models import Arrival, Photo
 from recognition.studies.models import Member, PhotoSet
 from reconstruction import names
-from reconstruction.web import MAX_ID, cleaned
+from reconstruction.web import cleaned
 
 LAST = Value(2.0)  # beyond any probability, for photos that have none
 ORDERS = {  # key: its title, and what rises along it

@@ -1,7 +1,7 @@
 from django import forms
 
+from carsite.converters import MAX_ID
 from recognition.models import METHODS
-from reconstruction.web import MAX_ID
 
 
 class NameForm(forms.Form):

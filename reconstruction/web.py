@@ -13,11 +13,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from carsite.accounts.roles import View, curator_required
+from carsite.converters import MAX_ID
 from carsite.vision.images import ImageError
 from reconstruction.pictures import check_file_size
 
 PAGE_SIZE = 24  # fills rows of one, two, three or four cards
-MAX_ID = 10**18 - 1  # fits every database's integers
 
 
 def curator_action(view: View) -> View:

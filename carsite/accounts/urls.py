@@ -15,9 +15,9 @@ urlpatterns = [
     path("join/<str:token>/", views.join, name="join"),
     path("password/", views.ChangePassword.as_view(), name="password"),
     path("tokens/", views.token_page, name="tokens"),
-    path("tokens/<int:pk>/revoke/", views.revoke_token, name="revoke_token"),
+    path("tokens/<id:pk>/revoke/", views.revoke_token, name="revoke_token"),
     path("people/", views.people, name="people"),
-    path("people/<int:pk>/", views.change_access, name="change_access"),
+    path("people/<id:pk>/", views.change_access, name="change_access"),
     path("history/", history_page, name="history"),
-    path("invitations/<int:pk>/revoke/", views.revoke, name="revoke"),
+    path("invitations/<id:pk>/revoke/", views.revoke, name="revoke"),
 ]

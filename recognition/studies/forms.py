@@ -2,12 +2,13 @@ from typing import Any
 
 from django import forms
 
+from carsite.converters import MAX_ID
 from recognition.evaluation.keypoints.pairs import PAIRS, available_pairs
 from recognition.evaluation.methods import METHODS, RECALL
 from recognition.studies import services
 from recognition.studies.models import Kind, PhotoSet
 from reconstruction.models import Build, CarModel
-from reconstruction.web import MAX_ID, as_id
+from reconstruction.web import as_id
 
 BUILT_MODELS = CarModel.objects.filter(pk__in=Build.objects.serving().values("sequence__car_model"))
 

@@ -23,7 +23,6 @@ from reconstruction.files import YEAR_S
 from reconstruction.models import Build, CarModel
 from reconstruction.pictures import serve_preview
 from reconstruction.web import (
-    MAX_ID,
     cleaned,
     curator_action,
     page_of,
@@ -99,7 +98,7 @@ def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
 @cache_control(private=True, max_age=YEAR_S, immutable=True)  # a re-run makes new detections
 def edge_map(request: HttpRequest, pk: int, car: int) -> HttpResponse:
     looks = Look.objects.filter(detection__photo=get_object_or_404(Photo.with_deleted, pk=pk))
-    look = get_object_or_404(looks, pk=min(car, MAX_ID), edge_map__isnull=False)
+    look = get_object_or_404(looks, pk=car, edge_map__isnull=False)
     return HttpResponse(look.edge_map, content_type="image/png")
 
 

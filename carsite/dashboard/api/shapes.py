@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from ninja import Field, Schema, Status
 from pydantic import ConfigDict
 
-from reconstruction.web import MAX_ID
+from carsite.converters import MAX_ID
 
 DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE = 50, 200
 NO_CONTENT = Status(204, None)

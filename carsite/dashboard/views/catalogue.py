@@ -18,7 +18,7 @@ from recognition.models import Listing
 from reconstruction import names, services
 from reconstruction.forms import DetailsForm
 from reconstruction.models import CarModel
-from reconstruction.web import MAX_ID, PAGE_SIZE, curator_action, restore_url
+from reconstruction.web import PAGE_SIZE, curator_action, restore_url
 
 
 def model_list(request: HttpRequest) -> HttpResponse:
@@ -37,7 +37,7 @@ def model_list(request: HttpRequest) -> HttpResponse:
 
 
 def model_card(request: HttpRequest, pk: int) -> HttpResponse:
-    for card in catalogue.tiles([min(pk, MAX_ID)]):
+    for card in catalogue.tiles([pk]):
         return render(request, "dashboard/_model.html", {"card": card})
     return HttpResponse()  # the card of a deleted model leaves the page
 
