@@ -1,6 +1,6 @@
 """The verdicts on listings and on lone claimed photos.
 
-They are worked out when asked for, so they follow every new answer, label and deletion.
+These are worked out when asked for. `rulings` stores them, for lists to count and filter.
 """
 
 from collections import defaultdict
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from carsite.jobs.models import ACTIVE
@@ -31,6 +31,8 @@ TITLES = {
 FLAGGED = ("mismatch", "mixed")
 NEGLIGIBLE = 0.001  # most candidates are less probable, and no verdict turns on them
 COLUMNS = "listing,verdict,claimed model,answer,probability,photos,usable photos,stray photos,page"
+COVERING = Listing.objects.filter(photos=OuterRef("pk"), claim=OuterRef("claim"))
+LONE = Q(~Exists(COVERING), claim__isnull=False, deleted_at=None)  # no listing makes its claim
 
 
 class Shot(NamedTuple):
@@ -60,6 +62,10 @@ class Check:
         return TITLES[self.verdict]
 
     @property
+    def pk(self) -> int:
+        return self.listing.pk if self.listing else self.shots[0].photo
+
+    @property
     def name(self) -> str:
         return self.listing.name if self.listing else self.shots[0].name
 
@@ -67,7 +73,7 @@ class Check:
     def url(self) -> str:
         if self.listing:
             return self.listing.get_absolute_url()
-        return reverse("recognition:photo", args=[self.shots[0].photo])
+        return reverse("recognition:photo", args=[self.pk])
 
     @property
     def usable(self) -> int:
@@ -105,12 +111,6 @@ def check_photo(photo: Photo) -> Check:
 def check_each(photos: QuerySet[Photo]) -> list[Check]:
     claims = dict(photos.values_list("pk", "claim__name"))
     return [Check(None, claims[pk], [shot]) for pk, shot in _shots(photos).items() if pk in claims]
-
-
-def lone_photos() -> QuerySet[Photo]:
-    """Those with a claim that no listing of theirs makes."""
-    covering = Listing.objects.filter(photos=OuterRef("pk"), claim=OuterRef("claim"))
-    return Photo.objects.filter(~Exists(covering), claim__isnull=False)
 
 
 def _model_names() -> dict[int | None, str]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Generic, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -26,7 +26,7 @@ Locate = Callable[[Row], tuple[str, Sequence[T]]]  # a row's listing and photos,
 @dataclass(frozen=True)
 class Match(Generic[T]):
     row: Row
-    photo: T  # an id on the site, or a path for the command
+    photos: Sequence[T]  # ids on the site, or paths for the command
     listing: str
     claim: CarModel | None
     label: str
@@ -35,30 +35,39 @@ class Match(Generic[T]):
 @dataclass
 class Plan(Generic[T]):
     matches: list[Match[T]] = field(default_factory=list)
-    problems: list[tuple[Row, str]] = field(default_factory=list)  # the rows that are skipped
+    problems: list[tuple[str, str]] = field(default_factory=list)  # skipped places, and why
+
+    @cached_property
+    def photo_count(self) -> int:
+        return len({photo for match in self.matches for photo in match.photos})
 
     @property
-    def photo_count(self) -> int:
-        return len({match.photo for match in self.matches})
+    def match_count(self) -> int:
+        """A photo counts once for each row that names it."""
+        return sum(len(match.photos) for match in self.matches)
 
     @property
     def listing_count(self) -> int:
         return len({names.name_key(match.listing) for match in self.matches} - {""})
 
-    @property
+    @cached_property
     def reasons(self) -> list[tuple[str, list[str]]]:
         """Each problem once, with the places that have it."""
         places = defaultdict(list)
-        for row, reason in self.problems:
-            places[reason].append(row.place)
+        for place, reason in self.problems:
+            places[reason].append(place)
         return list(places.items())
 
     @property
     def readings(self) -> list[tuple[tuple[str, str, str], int]]:
         """How often each claim and label is written, and the model that it was taken for."""
-        claims = [("Claim", m.row.claim, m.claim.name) for m in self.matches if m.claim]
-        labels = [("Label", m.row.label, m.label) for m in self.matches if m.label]
-        return sorted(Counter(claims + labels).items())
+        counts: Counter[tuple[str, str, str]] = Counter()
+        for match in self.matches:
+            if match.claim:
+                counts["Claim", match.row.claim, match.claim.name] += len(match.photos)
+            if match.label:
+                counts["Label", match.row.label, match.label] += len(match.photos)
+        return sorted(counts.items())
 
 
 def match_rows(rows: Iterable[Row], locate: Locate[T]) -> Plan[T]:
@@ -72,7 +81,7 @@ def match_rows(rows: Iterable[Row], locate: Locate[T]) -> Plan[T]:
             return
         earlier, where = said.setdefault(subject, (value, row))
         if earlier != value:
-            raise SheetError(f"{where.place} says {earlier}, and this says {value}. Keep one.")
+            raise SheetError(_contradiction(where.place, earlier, value))
 
     for row in rows:
         try:
@@ -85,12 +94,16 @@ def match_rows(rows: Iterable[Row], locate: Locate[T]) -> Plan[T]:
             for photo in photos:
                 agree(("claim", names.name_key(listing) or (photo,)), str(claim or ""), row)
                 agree(("label", photo), label, row)
-            plan.matches += [Match(row, photo, listing, claim, label) for photo in photos]
+            plan.matches.append(Match(row, photos, listing, claim, label))
         except SheetError as error:
-            plan.problems.append((row, str(error)))
+            plan.problems.append((row.place, str(error)))
         except ValidationError as error:
-            plan.problems.append((row, error.messages[0]))
+            plan.problems.append((row.place, error.messages[0]))
     return plan
+
+
+def _contradiction(place: str, earlier: str, value: str) -> str:
+    return f"{place} says {earlier}, and this says {value}. Keep one."
 
 
 def match_sheet(rows: Iterable[Row]) -> Plan[int]:
@@ -122,15 +135,39 @@ class SiteIndex:
 
 def match_folders() -> Plan[int]:
     """Labels for the unlabelled photos, from the names of the folders that they came in."""
-    unlabelled = Photo.objects.filter(label_model=None, label_other=False)
-    arrivals = Arrival.objects.filter(photo__in=unlabelled).values_list("path", "photo")
-    rows = [Row(path, str(photo), label=path_of(path).parent.name) for path, photo in arrivals]
-    return match_rows([row for row in rows if row.label], lambda row: ("", [int(row.photo)]))
+    plan: Plan[int] = Plan()
+    spellings = services.label_spellings()
+    said: dict[int, tuple[str, str]] = {}  # a photo's label, and the path that gave it
+    for folder, files in _unlabelled_by_folder().items():
+        if (label := spellings.get(names.name_key(folder))) is None:
+            reason = services.no_such_model(folder)
+            plan.problems += [(path, reason) for path, _ in files]
+            continue
+        photos = []
+        for path, photo in files:
+            earlier, where = said.setdefault(photo, (label, path))
+            if earlier == label:
+                photos.append(photo)
+            else:
+                plan.problems.append((path, _contradiction(where, earlier, label)))
+        if photos:
+            plan.matches.append(Match(Row(folder, label=folder), photos, "", None, label))
+    return plan
+
+
+def _unlabelled_by_folder() -> dict[str, list[tuple[str, int]]]:
+    """Paths and their photos, by the folder's name. Each folder's path is parsed only once."""
+    files, name_of = defaultdict(list), cache(lambda folder: path_of(folder).name)
+    arrivals = Photo.objects.exclude(LABELLED).filter(arrivals__isnull=False).order_by("pk")
+    for file in arrivals.values_list("arrivals__path", "pk"):
+        files[name_of(file[0].replace("\\", "/").rpartition("/")[0])].append(file)
+    files.pop("", None)
+    return files
 
 
 def replaced_labels(plan: Plan[int]) -> int:
     """How many photos have another label than the one that the plan gives them."""
-    planned = {match.photo: match.label for match in plan.matches if match.label}
+    planned = {photo: each.label for each in plan.matches if each.label for photo in each.photos}
     labelled = Photo.objects.filter(LABELLED).values_list("pk", "label_model__name")
     return sum(pk in planned and planned[pk] != (name or OTHER) for pk, name in labelled)
 
@@ -161,5 +198,5 @@ def _alike(
     for match in filter(says, plan.matches):
         groups[says(match)].append(match)
     for group in groups.values():
-        for some in in_parts([match.photo for match in group]):
+        for some in in_parts([photo for match in group for photo in match.photos]):
             yield group[0], Photo.objects.filter(pk__in=some)

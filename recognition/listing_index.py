@@ -1,101 +1,87 @@
-"""The verdict on every listing and lone claimed photo, for lists that count and filter them.
+"""Listings, and photos with a claim of their own, as one list to count, filter and page."""
 
-Judging 5,000 listings takes a second. So each verdict is remembered, beside a checksum of what it
-rests on, and only those whose checksum has moved are judged again.
-"""
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any, NamedTuple
-
-from django.db.models import BigIntegerField, F, IntegerField, Max, QuerySet, Sum
-from django.db.models.expressions import Combinable
-from django.db.models.functions import Cast
+from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 
 from carsite.jobs.models import Job
-from recognition import checks
+from recognition import checks, rulings
 from recognition.models import Listing, Photo, in_parts
-from reconstruction.models import Sequence
+from reconstruction.names import name_key
 
 Key = tuple[bool, int]  # whether it is a listing, and its id or else its one photo's
 
 
-class Entry(NamedTuple):
-    key: Key
-    name: str
-    claim: str | None
-    verdict: str
+@dataclass(frozen=True)
+class Index:
+    """The listings, the newest first, and then the photos. It yields their checks."""
+
+    listings: QuerySet[Any]
+    photos: QuerySet[Any]
+
+    def named(self, name: str) -> "Index":
+        return Index(self.listings.filter(key=name_key(name)), self.photos.none())
+
+    def searched(self, words: list[str]) -> "Index":
+        listings, photos = self.listings, self.photos
+        for word in words:
+            claimed = Q(claim__key__contains=name_key(word))
+            listings = listings.filter(claimed | Q(key__contains=name_key(word)))
+            photos = photos.filter(claimed | Q(name__icontains=word))
+        return Index(listings, photos)
+
+    def having(self, verdict: str) -> "Index":
+        wanted = Q(shown__in=meant_by(verdict))
+        return Index(self.listings.filter(wanted), self.photos.filter(wanted))
+
+    def tally(self) -> Counter[str]:
+        """How many have each verdict."""
+        tally: Counter[str] = Counter()
+        for rows in (self.listings, self.photos):
+            tally.update(dict(rows.values_list("shown").annotate(Count("pk"))))
+        return tally
+
+    def count(self) -> int:
+        return self.listings.count() + self.photos.count()
+
+    def __getitem__(self, page: slice) -> list[checks.Check]:
+        return _checks(list(self._keys()[page]))
+
+    def __iter__(self) -> Iterator[checks.Check]:
+        return (check for some in in_parts(list(self._keys())) for check in _checks(some))
+
+    def _keys(self) -> QuerySet[Any]:
+        listings, photos = (
+            rows.annotate(listed=Value(listed)).values_list("listed", "id")
+            for rows, listed in [(self.listings, True), (self.photos, False)]
+        )
+        return listings.union(photos, all=True).order_by("-listed", "-id")
 
 
-def entries(listings: QuerySet[Listing] | None = None) -> list[Entry]:
-    """Those listings, or else all, the newest first, and then the photos with their own claim."""
-    known = _verdicts(tuple(Sequence.with_deleted.values_list("token", "car_model")))
-    rows = {(True, row[0]): row for row in _listing_rows(listings)}
-    if listings is None:
-        rows |= {(False, row[0]): row for row in _photo_rows()}
-    changed = [key for key, row in rows.items() if known.get(key, (None,))[0] != row]
-    for part in in_parts(changed):
-        for key, check in _checks(part).items():
-            known[key] = rows[key], check.consensus.verdict
-    waiting = _waiting()
-    return [
-        Entry(key, row[1], row[2], "waiting" if key in waiting else known[key][1])
-        for key, row in rows.items()
-        if key in known  # unless it was deleted meanwhile
-    ]
+def current() -> Index:
+    rulings.catch_up()
+    queued = Q(job__in=Job.objects.active())
+    members = Listing.photos.through.objects.filter(photo__in=Photo.objects.filter(queued))
+    return Index(
+        _shown(Listing.objects.all(), waiting=Q(pk__in=members.values("listing"))),
+        _shown(Photo.objects.filter(verdict__in=checks.TITLES), waiting=queued),
+    )
 
 
-def having(verdict: str, found: Iterable[Entry]) -> list[Entry]:
+def meant_by(verdict: str) -> list[str]:
     """`verdict` is one of `checks.TITLES`, "flagged" or "all"."""
-    wanted = {"flagged": checks.FLAGGED, "all": checks.TITLES}.get(verdict, [verdict])
-    return [entry for entry in found if entry.verdict in wanted]
+    return {"flagged": [*checks.FLAGGED], "all": [*checks.TITLES]}.get(verdict, [verdict])
 
 
-def checks_of(shown: Iterable[Entry]) -> list[checks.Check]:
-    keys = [entry.key for entry in shown]
-    found = {key: check for part in in_parts(keys) for key, check in _checks(part).items()}
-    return [found[key] for key in keys if key in found]
+def _shown(rows: QuerySet[Any], waiting: Q) -> QuerySet[Any]:
+    shown = Case(When(waiting, then=Value("waiting")), default=F("verdict"))
+    return rows.annotate(shown=shown).order_by()
 
 
-@lru_cache(maxsize=1)
-def _verdicts(owners: object) -> dict[Key, tuple[Any, str]]:
-    """Forgets them all when a sequence changes its model, as the answers change with it."""
-    return {}
-
-
-def _listing_rows(listings: QuerySet[Listing] | None) -> list[tuple[Any, ...]]:
-    """An answer never changes, so its id stands for it. Each term is tied to its photo's id."""
-    members = Listing.photos.through.objects.filter(photo__deleted_at=None)
-    other = Cast("photo__label_other", IntegerField())
-    terms: list[Combinable] = [F("photo__answer"), F("photo__label_model"), other]
-    weighted = {
-        f"sum_{place}": Sum(F("photo") * term, output_field=BigIntegerField())
-        for place, term in enumerate(terms)
-    }
-    if listings is None:
-        listings = Listing.objects.all()
-    else:
-        members = members.filter(listing__in=listings.values("pk"))
-    grouped = members.values_list("listing")
-    sums = {row[0]: row for row in grouped.annotate(Max("photo__labelled_at"), **weighted)}
-    return [(*row, sums.get(row[0])) for row in listings.values_list("pk", "name", "claim__name")]
-
-
-def _photo_rows() -> QuerySet[Any]:
-    columns = "pk", "name", "claim__name", "answer", "label_model", "label_other"
-    return checks.lone_photos().values_list(*columns)
-
-
-def _waiting() -> set[Key]:
-    photos = Photo.objects.filter(job__in=Job.objects.active()).order_by()
-    pairs = photos.values_list("pk", "listings")
-    return {key for photo, listing in pairs for key in ((False, photo), (True, listing))}
-
-
-def _checks(keys: list[Key]) -> dict[Key, checks.Check]:
+def _checks(keys: list[Key]) -> list[checks.Check]:
     listings = Listing.objects.filter(pk__in=[pk for is_listing, pk in keys if is_listing])
     photos = Photo.objects.filter(pk__in=[pk for is_listing, pk in keys if not is_listing])
-    return {
-        (True, check.listing.pk) if check.listing else (False, check.shots[0].photo): check
-        for check in checks.check_listings(listings) + checks.check_each(photos)
-    }
+    return checks.check_listings(listings) + checks.check_each(photos)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from recognition import services
-from recognition.models import LISTING_NAME_LENGTH, Listing, Photo
+from recognition import rulings, services
+from recognition.models import LISTING_NAME_LENGTH, Listing, Photo, in_parts
 from reconstruction import names
 from reconstruction.geometry.file_names import path_of
 from reconstruction.models import CarModel
@@ -35,7 +35,7 @@ def file_under(photo: Photo, name: str, claim: CarModel | None = None) -> Listin
     listing = listing_named(name)
     if claim and claim.pk != listing.claim_id:
         set_claim(listing, claim)
-    listing.photos.add(photo)
+    _add(listing, [photo])
     if listing.claim_id and listing.claim_id != photo.claim_id:
         photo.claim_id = listing.claim_id
         photo.save(update_fields=["claim"])
@@ -46,15 +46,22 @@ def file_under(photo: Photo, name: str, claim: CarModel | None = None) -> Listin
 def group(photos: Iterable[Photo], name: str, claim: CarModel | None) -> Listing:
     """Like `file_under`, for photos that have their answers: a claim queues them again."""
     listing = listing_named(name)
-    listing.photos.add(*photos)
+    _add(listing, list(photos))
     if claim or listing.claim_id:
         set_claim(listing, claim or listing.claim)
     return listing
 
 
+def _add(listing: Listing, photos: list[Photo]) -> None:
+    listing.photos.add(*photos)
+    for some in in_parts([photo.pk for photo in photos]):
+        rulings.forget(Photo.with_deleted.filter(pk__in=some))
+
+
 @transaction.atomic
 def set_claim(listing: Listing, claim: CarModel | None) -> None:
     """Its photos take the claim too, since a claimed model is always aligned."""
+    rulings.forget(Photo.with_deleted.filter(listings=listing))
     listing.claim = claim
     listing.save(update_fields=["claim"])
     if listing.photos.update(claim=claim):
@@ -65,6 +72,15 @@ def set_claim(listing: Listing, claim: CarModel | None) -> None:
 def remove_photo(listing: Listing, photo: Photo) -> None:
     """The photo stays on the site, without the listing's claim."""
     if listing.photos.filter(pk=photo.pk).exists():
+        rulings.forget(Photo.objects.filter(pk=photo.pk))
+        rulings.forget_listings(Listing.objects.filter(pk=listing.pk))
         listing.photos.remove(photo)
         if photo.claim_id and photo.claim_id == listing.claim_id and not photo.listings.exists():
             services.set_claim(photo, "")
+
+
+@transaction.atomic
+def ungroup(listing: Listing) -> None:
+    """Its photos stay on the site, each with its claim."""
+    rulings.forget(Photo.with_deleted.filter(listings=listing))
+    listing.delete()

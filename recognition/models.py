@@ -5,7 +5,7 @@ from typing import TypeVar, get_args
 from uuid import uuid4
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import Func, Q
 from django.urls import reverse
 
 from carsite.jobs.models import Job
@@ -20,6 +20,19 @@ LISTING_NAME_LENGTH = 200
 CROP_MARGIN = 0.08
 IDS_A_QUERY = 500  # well under the variables that SQLite takes
 GOOD_FIT, FAIR_FIT = 0.66, 0.33  # shares of a stroke that lie on the photo's edges
+DUE = "waiting"  # a stored verdict that has yet to be worked out
+# All that a verdict takes from a photo's row. An answer never changes, so its id stands for it.
+# It has no parameters, as SQLite would then not see that a query matches the index on it.
+STANDING = Func(
+    *(
+        Func(part, template="coalesce(CAST(%(expressions)s AS text), '')")
+        for part in ("answer", "label_model", "label_other", "claim", Q(deleted_at=None))
+    ),
+    template="(%(expressions)s)",
+    arg_joiner=" || ' ' || ",
+    output_field=models.CharField(),
+)
+UNJUDGED = ~Q(judged=STANDING)
 
 
 class Verdict(models.TextChoices):
@@ -58,6 +71,9 @@ class Photo(Deletable, StoredPicture):
     copies_accepted = models.BooleanField(default=False)  # a person wants them left as they are
     cluster = models.ForeignKey(Cluster, models.SET_NULL, null=True, related_name="photos")
 
+    judged = models.CharField(max_length=80, default="")  # its STANDING when `rulings` last looked
+    verdict = models.CharField(max_length=10, default="", db_index=True)  # on a claim of its own
+
     class Meta:
         ordering = ["-pk"]
         # Without the first, SQLite counts through the index of digests, in random order.
@@ -72,6 +88,7 @@ class Photo(Deletable, StoredPicture):
             models.Index(
                 fields=["deleted_at"], condition=Q(deleted_at__isnull=False), name="photos_binned"
             ),
+            models.Index(fields=["id"], condition=UNJUDGED, name="photos_unjudged"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -157,6 +174,7 @@ class Listing(models.Model):
     key = models.CharField(max_length=LISTING_NAME_LENGTH, unique=True)
     claim = models.ForeignKey(CarModel, models.SET_NULL, null=True, related_name="+")
     photos = models.ManyToManyField(Photo, related_name="listings")
+    verdict = models.CharField(max_length=10, default=DUE, db_index=True)  # `rulings` keeps it
 
     class Meta:
         ordering = ["-pk"]

@@ -16,7 +16,7 @@ from carsite.jobs.models import ACTIVE, RETRIABLE, Job, Queue, State
 from carsite.vision.box import Box
 from carsite.vision.images import Picture, decode_image
 from carsite.vision.progress import Progress, reported
-from recognition import predictions
+from recognition import predictions, rulings
 from recognition.matching.answers import OTHER, Method
 from recognition.models import Photo
 from reconstruction import files, names
@@ -183,7 +183,7 @@ def label_named(label: str, spellings: dict[str, str] | None = None) -> str:
     """A label as the site spells it. A caller with many labels reads the `spellings` once."""
     spelt = (spellings or label_spellings()).get(names.name_key(label))
     if spelt is None:
-        raise _no_such_model(label)
+        raise ValidationError(no_such_model(label))
     return spelt
 
 
@@ -229,11 +229,11 @@ def set_claim(photo: Photo, name: str) -> None:
 def _known_model(name: str) -> CarModel:
     if car_model := find_model(name):
         return car_model
-    raise _no_such_model(name)
+    raise ValidationError(no_such_model(name))
 
 
-def _no_such_model(name: str) -> ValidationError:
-    return ValidationError(f"No model is named “{names.tidy(name)}”. Check the list of models.")
+def no_such_model(name: str) -> str:
+    return f"No model is named “{names.tidy(name)}”. Check the list of models."
 
 
 @transaction.atomic
@@ -280,4 +280,5 @@ def purge_deleted() -> None:
         with scraps.deleting() as free:
             if photo := binned.filter(pk=pk).first():  # unless it was restored meanwhile
                 free(photo.folder)
+                rulings.forget_listings(photo.listings.all())
                 photo.delete()

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.shortcuts import get_object_or_404
 
+from recognition import rulings
 from recognition.studies.models import Member
 from reconstruction import names, services
 from reconstruction.forms import DetailsForm
@@ -24,6 +25,7 @@ def edit_model(pk: int, typed: Mapping[str, Any]) -> DetailsForm:
                 services.save_details(model, form.changed_data)
                 if "name" in form.changed_data:
                     filed_under(form.initial["name"]).update(label=model.name)
+                    rulings.forget(rulings.resting_on([model]))
     except IntegrityError:
         form.add_error("name", "Another model has just been given that name.")
     return form

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from carsite.dashboard.editing import filed_under
 from carsite.dashboard.models import Merge
+from recognition import rulings
 from reconstruction.models import CarModel
 
 DETAILS_THAT_GO_TOGETHER = (
@@ -54,6 +55,7 @@ def merge_models(source: CarModel, target: CarModel) -> None:
         raise ValidationError("Another curator has just deleted or merged one of the two models.")
     moves = list(_move_everything(both[source.pk], both[target.pk]))
     Merge.objects.create(source=source, target=target, moves=moves)
+    rulings.forget(rulings.resting_on([target]))
 
 
 @transaction.atomic
@@ -67,6 +69,7 @@ def undo_merge(merge: Merge) -> None:
         if move.column == FOLDER_LABEL:  # it follows the target's name, which may have changed
             move = move._replace(after=merge.target.name)
         move.undo()
+    rulings.forget(rulings.resting_on([merge.source, merge.target]))
     merge.delete()
 
 

@@ -33,7 +33,7 @@ def import_page(request: HttpRequest) -> HttpResponse:
         error = str(refusal)
     if plan is None or "apply" not in request.POST:
         context = {"by_folder": by_folder, "plan": plan, "error": error, "seen": seen}
-        replaced = {"replaced": plan and imports.replaced_labels(plan)}
+        replaced = {"replaced": plan and not by_folder and imports.replaced_labels(plan)}
         return render(request, "recognition/import.html", context | replaced)
     with refusals_shown(request):
         spared = imports.apply(plan, cleaned(LabelForm(request.POST))["seen"])
@@ -51,7 +51,8 @@ def review(request: HttpRequest) -> HttpResponse:
     )
     queue = cards.to_review(filters.photos() if filters.is_valid() else Photo.objects.none())
     count = queue.count()
-    shown = cards.photo_cards(queue[min(skipped, count) :][:1], best_only=False)
+    first = queue.values_list("pk", flat=True)[min(skipped, count) :][:1]  # ids sort quickest
+    shown = cards.photo_cards(cards.photos().filter(pk__in=list(first)), best_only=False)
     context = {
         "card": shown[0] if shown else None,
         "choices": shown[0].cars[0].candidates[:REVIEW_CHOICES] if shown else [],

@@ -1,7 +1,6 @@
 """The listings with their verdicts, and each listing's page."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -11,7 +10,7 @@ from recognition.models import Listing, Photo
 from recognition.views.common import refusals_shown
 from reconstruction import files
 from reconstruction.models import Build, CarModel
-from reconstruction.web import PAGE_SIZE, cleaned, curator_action, search_words
+from reconstruction.web import cleaned, curator_action, page_of, search_words
 
 TABS = {
     "all": "All",
@@ -23,13 +22,8 @@ TABS = {
 }
 
 
-def _searched(request: HttpRequest) -> list[listing_index.Entry]:
-    words = [word.casefold() for word in search_words(request)]
-    return [
-        entry
-        for entry in listing_index.entries()
-        if all(word in f"{entry.name} {entry.claim or ''}".casefold() for word in words)
-    ]
+def _searched(request: HttpRequest) -> listing_index.Index:
+    return listing_index.current().searched(search_words(request))
 
 
 def _tab(request: HttpRequest) -> str:
@@ -38,15 +32,15 @@ def _tab(request: HttpRequest) -> str:
 
 def listing_list(request: HttpRequest) -> HttpResponse:
     found, show = _searched(request), _tab(request)
-    page = Paginator(listing_index.having(show, found), PAGE_SIZE).get_page(request.GET.get("page"))
+    tally = found.tally()
     context = {
-        "page": page,
-        "checks": listing_index.checks_of(page),
+        "page": page_of(request, found.having(show)),
         "tabs": [
-            (key, title, len(listing_index.having(key, found))) for key, title in TABS.items()
+            (key, title, sum(tally[verdict] for verdict in listing_index.meant_by(key)))
+            for key, title in TABS.items()
         ],
         "show": show,
-        "waiting": len(listing_index.having("waiting", found)),
+        "waiting": tally["waiting"],
         "stale": services.count_stale(),
         "zips": intake.recent_zips(),
         "has_models": Build.objects.serving().exists(),
@@ -55,7 +49,7 @@ def listing_list(request: HttpRequest) -> HttpResponse:
 
 
 def export(request: HttpRequest) -> FileResponse:
-    shown = listing_index.checks_of(listing_index.having(_tab(request), _searched(request)))
+    shown = _searched(request).having(_tab(request))
     return files.download(checks.checks_csv(shown, request.build_absolute_uri("/")), "listings.csv")
 
 
@@ -99,6 +93,6 @@ def remove_photo(request: HttpRequest, pk: int, photo: int) -> HttpResponse:
 @curator_action
 def ungroup(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = get_object_or_404(Listing, pk=pk)
-    chosen.delete()
+    listings.ungroup(chosen)
     messages.success(request, f"Ungrouped {chosen}. Its photos are kept.")
     return redirect("recognition:listings")

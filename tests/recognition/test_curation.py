@@ -32,6 +32,15 @@ def test_folder_names_are_previewed_and_then_label_the_unlabelled(curator, photo
     assert labels() == ["Kia K9", "Kia K9", "other", None]
 
 
+def test_a_photo_in_two_models_folders_takes_one_label_and_names_the_other(curator, photos):
+    for path in ("more\\KIA K9\\sure.png", "more/Omoda C5/sure.png", "sure.png"):
+        photos[0].arrivals.create(path=path)
+    plan = curator.get("/photos/import/?folders").context["plan"]
+    given = {match.label for match in plan.matches if photos[0].pk in match.photos}
+    assert (plan.photo_count, len(given)) == (3, 1)
+    assert any(reason.endswith("Keep one.") for _, reason in plan.problems)
+
+
 def test_the_grid_is_filtered_by_answer_label_folder_and_probability(viewer, photos):
     services.set_label(photos[3], "other")
     for query, places in [

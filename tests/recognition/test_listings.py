@@ -3,9 +3,14 @@ from io import StringIO
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from recognition import listing_index, listings, services
-from recognition.models import Listing, Photo
+from carsite.dashboard import bin, merging
+from recognition import listing_index, listings, rulings, services
+from recognition.checks import TITLES
+from recognition.models import UNJUDGED, Listing, Photo
+from reconstruction.services import delete_model, find_model
 from tests.reconstruction.commands import run
 from tests.reconstruction.toys import noise
 
@@ -31,7 +36,9 @@ def mixed(recognised):
 
 
 def verdicts():
-    return {entry.name: entry.verdict for entry in listing_index.entries()}
+    """As stored, and not as the checks work them out."""
+    index = listing_index.current()
+    return {check.name: verdict for verdict in TITLES for check in index.having(verdict)}
 
 
 def drop(curator, seed, path, **fields):
@@ -78,7 +85,7 @@ def test_dropped_folders_become_listings_that_may_share_a_photo(curator, run_job
         drop(curator, seed, path, by_folder="on")
     assert verdicts() == {"lot/a": "waiting", "lot/b": "waiting"}
     run_jobs()
-    found = listing_index.checks_of(listing_index.entries())
+    found = listing_index.current()
     assert [len(check.shots) for check in found] == [1, 2]
     assert set(verdicts().values()) == {"consistent"}
 
@@ -156,12 +163,81 @@ def test_a_remembered_verdict_follows_labels_the_bin_and_new_answers(built, reco
     first, second = recognised(0), recognised(1)
     for photo in (first, second):
         listings.file_under(photo, "A17", kia)
-    seen = [listing_index.entries()[0].verdict]
+    seen = [verdicts()["A17"]]
     for change in (
         lambda: services.set_label(second, "other"),
         lambda: services.delete_photo(second),
         lambda: recognised(0, probabilities={"Omoda C5": 0.97}),
     ):
         change()
-        seen.append(listing_index.entries()[0].verdict)
+        seen.append(verdicts()["A17"])
     assert seen == ["match", "mixed", "match", "mismatch"]
+
+
+def test_a_verdict_follows_a_merge_and_its_undoing(mixed):
+    omoda, kia = find_model("Omoda C5"), find_model("Kia K9")
+    assert verdicts() == {"=Lot": "mixed"}
+    merging.merge_models(omoda, kia)
+    assert verdicts() == {"=Lot": "consistent"}
+    omoda.refresh_from_db()
+    bin.restore(omoda)
+    assert verdicts() == {"=Lot": "mixed"}
+
+
+def test_a_verdict_follows_a_photo_that_is_purged_before_anyone_looks(mixed):
+    assert verdicts() == {"=Lot": "mixed"}
+    services.delete_photo(mixed.photos.get(name="2.png"))
+    bin.empty()
+    assert verdicts() == {"=Lot": "consistent"}
+
+
+def test_a_verdict_follows_the_purge_of_the_claimed_model(recognised):
+    listing = listings.file_under(recognised(0, "0.png", {"Kia K9": 0.99}), "A")
+    Listing.objects.filter(pk=listing.pk).update(claim=find_model("Omoda C5"))
+    assert verdicts() == {"A": "mismatch"}
+    delete_model(find_model("Omoda C5"))
+    bin.empty()
+    assert verdicts() == {"A": "consistent"}
+
+
+def test_a_claimed_photo_is_listed_only_while_no_listing_makes_its_claim(recognised, run_jobs):
+    services.set_claim(photo := recognised(0, "0.png", {"Kia K9": 0.99}), "Kia K9")
+    run_jobs()
+    assert verdicts() == {"0.png": "match"}
+    listing = listings.file_under(photo, "A", photo.claim)
+    assert verdicts() == {"A": "match"}
+    listings.ungroup(listing)
+    assert verdicts() == {"0.png": "match"}
+    services.delete_photo(photo)
+    assert verdicts() == {}
+
+
+def test_a_listing_that_loses_its_last_photo_has_no_usable_one(recognised):
+    listing = listings.file_under(photo := recognised(), "A")
+    assert verdicts() == {"A": "consistent"}
+    listings.remove_photo(listing, photo)
+    assert verdicts() == {"A": "unusable"}
+
+
+def test_listings_are_searched_by_name_and_claim_in_any_case(viewer, recognised):
+    listings.file_under(recognised(0), "Škoda lot")
+    listings.file_under(recognised(1), "Other lot", find_model("Kia K9"))
+    for words, names in [("ŠKODA", ["Škoda lot"]), ("k9 LOT", ["Other lot"]), ("%", [])]:
+        page = viewer.get("/listings/", {"q": words}).context["page"]
+        assert [check.name for check in page] == names
+
+
+def test_more_changed_listings_take_no_more_queries(recognised):
+    counts = []
+    for seeds in ([0], [1, 2, 3]):
+        for seed in seeds:
+            listings.file_under(recognised(seed), f"Lot {seed}")
+        with CaptureQueriesContext(connection) as queries:
+            rulings.catch_up()
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL scans any small table")
+def test_the_changed_photos_are_found_by_their_index():
+    assert "photos_unjudged" in Photo.with_deleted.filter(UNJUDGED).order_by().explain()

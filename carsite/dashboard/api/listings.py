@@ -20,7 +20,7 @@ from recognition import checks, imports, listing_index, listings, services
 from recognition.models import Listing, Photo
 from recognition.sheets import read_sheet
 from recognition.verdicts import GroupVerdict
-from reconstruction import files, names
+from reconstruction import files
 
 MOST_PHOTOS = 500  # in one request; a listing has a few dozen
 
@@ -85,17 +85,16 @@ def _json(check: checks.Check) -> dict[str, Any]:
 @router.get("/listings", response=replies(Page[ListingOut]))
 def list_listings(request: HttpRequest, query: Query[ListingQuery]) -> Any:
     """The newest first, and then the photos with a claim of their own."""
-    named = Listing.objects.filter(key=names.name_key(query.listing))
-    found = listing_index.entries(named if query.listing else None)
+    found = listing_index.current().having(query.verdict)
     return query.page(
-        listing_index.having(query.verdict, found),
-        lambda shown: list(map(_json, listing_index.checks_of(shown))),
+        found.named(query.listing) if query.listing else found,
+        lambda shown: list(map(_json, shown)),
     )
 
 
 @router.get("/listings.csv", response=replies(None), openapi_extra=file_reply("text/csv"))
 def export_listings(request: HttpRequest, verdict: Wanted = "all") -> FileResponse:
-    shown = listing_index.checks_of(listing_index.having(verdict, listing_index.entries()))
+    shown = listing_index.current().having(verdict)
     return files.download(checks.checks_csv(shown, request.build_absolute_uri("/")), "listings.csv")
 
 
@@ -130,7 +129,7 @@ def remove_photo(request: HttpRequest, id: Id, photo: Id) -> Any:
 @router.delete("/listings/{id}", response=replies(None, 204))
 def ungroup(request: HttpRequest, id: Id) -> Any:
     """Its photos stay on the site, each with its claim."""
-    get_object_or_404(Listing, pk=id).delete()
+    listings.ungroup(get_object_or_404(Listing, pk=id))
     return NO_CONTENT
 
 
@@ -145,7 +144,7 @@ def carry_out(plan: imports.Plan[int], preview: bool) -> dict[str, Any]:
         imports.apply(plan)
     return {
         "applied": not preview,
-        "matched": len(plan.matches),
+        "matched": plan.match_count,
         "listings": plan.listing_count,
-        "skipped": [{"place": row.place, "reason": reason} for row, reason in plan.problems],
+        "skipped": [{"place": place, "reason": reason} for place, reason in plan.problems],
     }

@@ -16,10 +16,12 @@ from carsite.jobs import sweeper
 from carsite.jobs.crew import SHIFTS, Crew
 from carsite.jobs.pulse import attempt, repeat
 from carsite.server import create_server
+from recognition import rulings
 
 LOOPBACK = IPv4Address("127.0.0.1")  # other machines come through a proxy, which adds TLS
 CREW_CHECK_S = 1
 TIDY_INTERVAL = timedelta(hours=1)
+JUDGING_INTERVAL = timedelta(seconds=5)  # so that a page finds few verdicts left to work out
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PROXY_HEADERS = "x-forwarded-for x-forwarded-proto"
 
@@ -46,6 +48,7 @@ class Command(BaseCommand):
         crew = Crew(() if no_workers else SHIFTS)
         sweeping = repeat(sweeper.sweep, sweeper.INTERVAL)
         repeat(forget_abandoned, TIDY_INTERVAL, at_once=True)
+        repeat(rulings.catch_up, JUDGING_INTERVAL, at_once=True)
         try:
             threading.Thread(target=server.run, daemon=True).start()
             here = LOOPBACK if host.is_unspecified else host

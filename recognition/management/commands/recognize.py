@@ -57,8 +57,8 @@ class Command(BatchCommand):
             if not Build.objects.serving().exists():
                 raise NoModelsError
             plan = _plan(options)
-            for row, reason in plan.problems:
-                self.stderr.write(f"{row.place} is skipped. {reason}")
+            for place, reason in plan.problems:
+                self.stderr.write(f"{place} is skipped. {reason}")
             with downloads_reported(self.report):
                 yield from self._lines(plan, options)
             prints.compare(silent)
@@ -68,16 +68,16 @@ class Command(BatchCommand):
             raise CommandError(f"Skipped {len(plan.problems)} of the inputs, as said above.")
 
     def _lines(self, plan: Plan[str], options: dict[str, Any]) -> Iterator[tuple[Line, bool]]:
-        done = count()
+        done, total = count(), plan.match_count
         for group in _groups(plan.matches):
-            claim = next((match.claim for match in group if match.claim), None)
+            claim = next((match.claim for match, _ in group if match.claim), None)
             results = []
-            for match in group:
-                self.report("recognising", next(done), len(plan.matches))
-                results.append(_recognize(match, options["method"], claim))
+            for match, path in group:
+                self.report("recognising", next(done), total)
+                results.append(_recognize(match, path, options["method"], claim))
             lines, photos = zip(*results, strict=True)
             if options["listings"] or options["csv"]:
-                check = _check(group[0].listing, photos[0])
+                check = _check(group[0][0].listing, photos[0])
                 yield checks.check_json(check) | {"photos": lines}, all(photos)
             else:
                 yield lines[0], all(photos)
@@ -150,28 +150,28 @@ def _photos_in(given: str) -> list[tuple[str, str]]:
     return found or [(given, str(Path(name_of(folder.parent), folder.name)))]
 
 
-def _groups(matches: list[Match[str]]) -> Iterable[list[Match[str]]]:
+def _groups(matches: list[Match[str]]) -> Iterable[list[tuple[Match[str], str]]]:
     """A photo in no listing is a group by itself."""
     groups = defaultdict(list)
-    for place, match in enumerate(matches):
-        groups[name_key(match.listing) or place].append(match)
+    for place, (match, path) in enumerate((m, path) for m in matches for path in m.photos):
+        groups[name_key(match.listing) or place].append((match, path))
     return groups.values()
 
 
 def _recognize(
-    match: Match[str], method: Method, claim: CarModel | None
+    match: Match[str], path: str, method: Method, claim: CarModel | None
 ) -> tuple[Line, Photo | None]:
     started = time.perf_counter()
     try:
-        photo, picture = services.add_photo(match.photo, _read(Path(match.photo)), method, claim)
+        photo, picture = services.add_photo(path, _read(Path(path)), method, claim)
     except ImageError as error:
-        return photo_line(match.photo, no_answer_json(str(error)), started), None
+        return photo_line(path, no_answer_json(str(error)), started), None
     if match.listing:
         listings.file_under(photo, match.listing, claim)
     if match.label:
         services.set_label(photo, match.label)
     services.recognize_now(photo, picture)
-    return photo_line(match.photo, answer_json(photo), started), photo
+    return photo_line(path, answer_json(photo), started), photo
 
 
 def _check(listing: str, photo: Photo | None) -> checks.Check:
