@@ -17,12 +17,14 @@ from reconstruction.models import Build
 NAMED = Q(answer__car_model__isnull=False)
 LABELLED = Q(label_model__isnull=False) | Q(label_other=True)
 AGREED = Q(label_model=F("answer__car_model")) | Q(label_other=True, answer__other=True)
-DISPUTED = LABELLED & Q(answer__error="") & ~AGREED
+# Given `answer__error=""`, SQLite would start from the answers, which takes three times as long.
+USABLE = Q(answer__error__lte="")
+DISPUTED = LABELLED & USABLE & ~AGREED
 UNKNOWN = Q(label_other=True) | Q(label_model=None, answer__other=True)  # a car with no model
 FILTERS = {  # key: the title of its tab, and the photos under it
     "named": ("Named", NAMED),
     "other": ("Other", Q(answer__other=True)),
-    "close": ("Close calls", Q(answer__close_call=True, label_model=None, label_other=False)),
+    "close": ("Close calls", Q(answer__close_call=True) & ~LABELLED),
     "disputed": ("Label differs", DISPUTED),
     "claims": ("Failed claims", Q(answer__verdict=Verdict.MISMATCH)),
     "unlabelled": ("No label", ~LABELLED),

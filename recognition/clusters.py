@@ -14,8 +14,7 @@ from carsite.jobs import services as jobs
 from carsite.jobs.models import ACTIVE, Job, Queue
 from carsite.jobs.runner import Run
 from recognition import looks, services
-from recognition.cards import UNKNOWN
-from recognition.clustering import cluster_cars
+from recognition.cards import UNKNOWN, USABLE
 from recognition.models import Candidate, Cluster, Photo, Prediction, in_parts
 from reconstruction.models import CarModel
 
@@ -35,7 +34,7 @@ class Shown:
 
 
 def unknown_cars() -> QuerySet[Photo]:
-    return Photo.objects.filter(UNKNOWN, answer__error="")
+    return Photo.objects.filter(UNKNOWN, USABLE)
 
 
 def unseen() -> QuerySet[Photo]:
@@ -88,6 +87,8 @@ def request_sorting() -> Job:
 
 
 def sort_cars(run: Run) -> None:
+    from recognition.clustering import cluster_cars  # scipy's part stays out of the web process
+
     run.report("clustering cars", 0, 1)
     cars = unknown_cars().filter(SEEN).order_by("pk")
     stored: dict[int, Any] = dict(cars.values_list("pk", "answer__detection__look__appearance"))
