@@ -31,8 +31,8 @@ def main(built: Path, folder: Path, count: int, scratch: Path) -> None:
             new_file = photo.read_bytes() + secrets.token_bytes(16)  # a known one is not stored
             api.post("/recognize", files={"file": new_file}).raise_for_status()
             if done % (count // READINGS) == 0:
-                worker = max(map(_megabytes, _descendants(server)))
-                print(f"{done} photos: web {_megabytes(server)} MB, worker {worker} MB", flush=True)
+                worker = max(_descendants(server), key=_megabytes)
+                print(f"{done} photos: web {_said(server)}, worker {_said(worker)}", flush=True)
 
 
 def _descendants(process: int) -> list[int]:
@@ -41,9 +41,13 @@ def _descendants(process: int) -> list[int]:
     return children + [further for child in children for further in _descendants(child)]
 
 
-def _megabytes(process: int) -> int:
+def _said(process: int) -> str:
+    return f"{_megabytes(process)} MB (peak {_megabytes(process, 'VmHWM')})"
+
+
+def _megabytes(process: int, kind: str = "VmRSS") -> int:
     status = Path(f"/proc/{process}/status").read_text()
-    return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) * 1024 // 10**6
+    return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) * 1024 // 10**6
 
 
 if __name__ == "__main__":

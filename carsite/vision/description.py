@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from carsite.vision import networks
@@ -29,7 +30,7 @@ class Description:
 
 def centred(tokens: Array) -> Array:
     """Unit tokens (P, D) without what all of a picture's patches share, such as the paint."""
-    wide = tokens.astype(np.float32, copy=False)
+    wide = cv2.addWeighted(tokens, 1, tokens, 0, 0, dtype=cv2.CV_32F)  # numpy widens halves slowly
     return unit(wide - wide.mean(axis=0))
 
 

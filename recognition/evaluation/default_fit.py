@@ -14,7 +14,7 @@ from recognition.matching.evidence import evidence
 from recognition.matching.recognize import find_scenes
 from recognition.matching.reference import Reference
 from recognition.matching.scene import Scene
-from recognition.matching.trials import align_all, look_over
+from recognition.matching.trials import align_all, trials_of
 from recognition.matching.verifier import Regression
 
 CURVE_SCORES = ("curves", "telling curves", "shared curves", "smallness")
@@ -75,12 +75,13 @@ def fit_regressions(cases: Sequence[Case]) -> dict[str, Regression]:
 
 
 def _cases(photo: int, label: str, scene: Scene, catalogue: Catalogue) -> list[Case]:
-    order = np.argsort(-catalogue.appearance(scene.description.vector)["looks"])
+    looks = catalogue.appearance(scene.description.vector)
+    order = np.argsort(-looks["looks"])
     chosen = [
         i for rank, i in enumerate(order) if rank < RIVALS or catalogue.entries[i].model == label
     ]
     cases = []
-    for trial in align_all(scene, catalogue, look_over(scene, catalogue, chosen)):
+    for trial in align_all(scene, catalogue, trials_of(catalogue, looks, chosen)):
         if trial.fit is None:
             continue
         ranked = catalogue.look_alikes(trial.entry, THINNING * LOOK_ALIKES)

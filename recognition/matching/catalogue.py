@@ -14,7 +14,7 @@ from recognition.matching.template import Template, Templates
 from reconstruction.geometry.model import CurveModel
 from reconstruction.geometry.revisions import check_networks
 
-BUILDS_KEPT = 48  # at about 20 MB each, with all their views prepared
+BUILDS_KEPT = 48  # at about 10 MB each, with all their views prepared
 VIEWS_KEPT = 2000
 LOOK_ALIKES = 3
 TWIN_LIKENESS = 0.85  # the same body under another name has nothing to teach

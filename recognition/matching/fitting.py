@@ -1,10 +1,14 @@
-"""Lay one build over one car: every start is aligned, and the best fit wins."""
+"""Lay one build over one car: every start is tried, and the best fit wins."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from heapq import nlargest
+from itertools import chain
 
 import numpy as np
 
+from carsite.vision.arrays import Array
+from carsite.vision.parallel import in_parallel
 from recognition.matching.chamfer import Settings, align
 from recognition.matching.edge_scores import matches_over_chance
 from recognition.matching.pose import Pose
@@ -12,8 +16,9 @@ from recognition.matching.scene import Scene
 from recognition.matching.starts import Initialiser
 from recognition.matching.template import Template, Templates
 
-COARSE_SCALES_PX = np.geomspace(12, 4, 18)
+FIRST_SCALES_PX, COARSE_SCALES_PX = np.split(np.geomspace(12, 4, 18), [7])
 FINE_SCALES_PX = np.geomspace(5, 2, 16)
+FINALISTS = 3  # the first steps already show which starts lead nowhere
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,19 +37,20 @@ def fit_model(
 ) -> Fit | None:
     """None if no initialiser has a pose to offer."""
 
-    def aligned(pose: Pose, start: str, scales_px: np.ndarray) -> Fit:
+    def aligned(pose: Pose, start: str, scales_px: Array) -> Fit:
         [view] = templates.nearest(pose.camera)
         pose = align(pose, *view.sparse, scene.field, scales_px, settings)
-        return Fit(
-            pose, view, start, float(matches_over_chance(pose, *view.sparse, scene.field).mean())
-        )
+        quality = matches_over_chance(pose, *view.sparse, scene.field).mean()
+        return Fit(pose, view, start, float(quality))
 
-    coarse = best_of(
-        aligned(pose, start, COARSE_SCALES_PX)
-        for start, initialiser in initialisers.items()
-        for pose in initialiser(scene, templates)
-    )
-    return coarse and aligned(coarse.pose, coarse.start, FINE_SCALES_PX)
+    def begun(start: str) -> list[Fit]:
+        poses = initialisers[start](scene, templates)
+        return [aligned(pose, start, FIRST_SCALES_PX) for pose in poses]
+
+    fits = chain.from_iterable(in_parallel(begun, initialisers))
+    finalists = nlargest(FINALISTS, fits, key=lambda fit: fit.quality)
+    best = best_of(in_parallel(lambda f: aligned(f.pose, f.start, COARSE_SCALES_PX), finalists))
+    return best and aligned(best.pose, best.start, FINE_SCALES_PX)
 
 
 def best_of(fits: Iterable[Fit | None]) -> Fit | None:

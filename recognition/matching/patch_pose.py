@@ -2,10 +2,9 @@
 
 import numba
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from carsite.vision.arrays import Array, unit
-from recognition.matching.pose import USUAL_NEARNESS, Pose, Pulls, improve, project
+from recognition.matching.pose import USUAL_NEARNESS, Pose, Pulls, extent, improve, project, turned
 from recognition.matching.scene import Scene
 from recognition.matching.template import Template, Templates
 
@@ -43,14 +42,13 @@ def boxed_pose(scene: Scene, view: Template, centre: Array) -> Pose:
     """The frame's own viewpoint, moved and scaled until the car fills its box in the photo."""
     box, points = np.reshape(scene.car_box, (2, 2)), view.sparse[0]
     plain = Pose.of(view.camera)._replace(scale=1.0, nearness=USUAL_NEARNESS)
-    scale = float(np.sqrt(np.prod(np.ptp(box, axis=0) / np.ptp(project(plain, points), axis=0))))
+    scale = float(np.sqrt(np.prod(np.ptp(box, axis=0) / np.ptp(extent(plain, points), axis=0))))
     widest_px = WIDEST_LENS * max(scene.picture.size) * scene.crop.from_upload[0, 0]
     nearness = float(min(USUAL_NEARNESS, scale / widest_px))
     towards = unit(np.r_[box.mean(axis=0) - centre, scale / nearness])
-    R = Rotation.from_rotvec([-towards[1], towards[0], 0]).as_matrix() @ view.camera.R
+    R = turned(plain.R, np.array([-towards[1], towards[0], 0]))
     pose = Pose(R, 0.0, 0.0, scale, nearness, float(centre[0]), float(centre[1]))
-    pixels = project(pose, points)
-    shift = (box.mean(axis=0) - (pixels.min(axis=0) + pixels.max(axis=0)) / 2) / scale
+    shift = (box - extent(pose, points)).mean(axis=0) / scale
     return pose._replace(shift_x=float(shift[0]), shift_y=float(shift[1]))
 
 

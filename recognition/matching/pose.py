@@ -62,13 +62,19 @@ class Pulls(NamedTuple):
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
-def rotated(R: Array, points: Array, n: int) -> tuple[float, float, float]:
-    x, y, z = points[n, 0], points[n, 1], points[n, 2]
+def times(M: Array, vector: tuple[float, float, float]) -> tuple[float, float, float]:
+    """A (3, 3) product that allocates nothing."""
+    x, y, z = vector
     return (
-        R[0, 0] * x + R[0, 1] * y + R[0, 2] * z,
-        R[1, 0] * x + R[1, 1] * y + R[1, 2] * z,
-        R[2, 0] * x + R[2, 1] * y + R[2, 2] * z,
+        M[0, 0] * x + M[0, 1] * y + M[0, 2] * z,
+        M[1, 0] * x + M[1, 1] * y + M[1, 2] * z,
+        M[2, 0] * x + M[2, 1] * y + M[2, 2] * z,
     )
+
+
+@numba.njit(cache=True, fastmath=True, inline="always")
+def rotated(R: Array, points: Array, n: int) -> tuple[float, float, float]:
+    return times(R, (points[n, 0], points[n, 1], points[n, 2]))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -80,6 +86,12 @@ def project(pose: Pose, points: Array) -> Array:
         pixels[n, 0] = pose.centre_x + zoom * (x + pose.shift_x)
         pixels[n, 1] = pose.centre_y + zoom * (y + pose.shift_y)
     return pixels
+
+
+def extent(pose: Pose, points: Array) -> Array:
+    """(2, 2): the least and the greatest pixel."""
+    x, y = project(pose, points).T  # numpy is slow to reduce along a long first axis
+    return np.array([[x.min(), y.min()], [x.max(), y.max()]])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -111,14 +123,24 @@ def jacobian(pose: Pose, pulls: Pulls) -> Array:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
+def turned(R: Array, turn: Array) -> Array:
+    """A rotation, then a rotation vector (3,). This is Rodrigues' formula, column by column."""
+    angle = np.sqrt(turn[0] ** 2 + turn[1] ** 2 + turn[2] ** 2) + 1e-12
+    axis, result = (turn[0] / angle, turn[1] / angle, turn[2] / angle), np.empty((3, 3))
+    cos, sin = np.cos(angle), np.sin(angle)
+    for column in range(3):
+        along = axis[0] * R[0, column] + axis[1] * R[1, column] + axis[2] * R[2, column]
+        for i, j, k in (0, 1, 2), (1, 2, 0), (2, 0, 1):
+            across = axis[j] * R[k, column] - axis[k] * R[j, column]
+            result[i, column] = cos * R[i, column] + sin * across + (1 - cos) * along * axis[i]
+    return result
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def moved(pose: Pose, step: Array) -> Pose:
     """Take a step (7,): a rotation vector, the shift, the log of the scale, the nearness."""
-    x, y, z = step[0], step[1], step[2]
-    angle = np.sqrt(x * x + y * y + z * z) + 1e-12
-    cross = np.array(((0.0, -z, y), (z, 0.0, -x), (-y, x, 0.0))) / angle
-    turn = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
     return Pose(
-        turn @ pose.R,
+        turned(pose.R, step[:3]),
         pose.shift_x + step[3],
         pose.shift_y + step[4],
         pose.scale * np.exp(min(max(step[5], -1.0), 1.0)),
@@ -132,21 +154,23 @@ def moved(pose: Pose, step: Array) -> Pose:
 def improve(pose: Pose, pulls: Pulls, stiffness: float) -> Pose:
     """One step, damped until it lowers the cost. `stiffness` scales the prior on nearness."""
     prior = stiffness * PRIOR_WEIGHT * pulls.weights.sum() / NEARNESS_SPREAD**2
-    rows = jacobian(pose, pulls)
-    weighted = rows.T * pulls.weights
-    curvature, slope = weighted @ rows, weighted @ residuals(pose, pulls)
+    rows, misses, root = jacobian(pose, pulls), residuals(pose, pulls), np.sqrt(pulls.weights)
+    for n in range(len(rows)):
+        for column in range(7):
+            rows[n, column] *= root[n]
+    curvature, slope = rows.T @ rows, rows.T @ (root * misses)
     curvature[6, 6] += prior
     slope[6] += prior * (pose.nearness - USUAL_NEARNESS)
-    before = _cost(pose, pulls, prior)
+    before = _cost(pose, misses, pulls.weights, prior)
     for damping in DAMPINGS:
         step = np.linalg.solve(curvature + np.diag(damping * np.diag(curvature) + 1e-6), -slope)
         trial = moved(pose, step)
-        if _cost(trial, pulls, prior) < before:
+        if _cost(trial, residuals(trial, pulls), pulls.weights, prior) < before:
             return trial
     return pose
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _cost(pose: Pose, pulls: Pulls, prior: float) -> float:
-    error = np.sum(pulls.weights * residuals(pose, pulls) ** 2)
+def _cost(pose: Pose, misses: Array, weights: Array, prior: float) -> float:
+    error = np.sum(weights * misses**2)
     return float(error + prior * (pose.nearness - USUAL_NEARNESS) ** 2)

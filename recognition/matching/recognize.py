@@ -1,6 +1,6 @@
 """From a photo to answers: detection, shortlist, pose, alignment, verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
 from carsite.vision.box import Box
@@ -74,7 +74,6 @@ def identify(
     trials = shortlist(
         scene, catalogue, verifier, claim, len(catalogue.entries) if method == "curves" else LISTED
     )
-    chosen = _worth_aligning(trials, method, verifier, claim)
     initialisers = {"hand": starts.by_hand(pose)} | starts.QUICK if pose else starts.QUICK
 
     def align(some: Sequence[Trial]) -> list[Trial]:
@@ -82,10 +81,7 @@ def identify(
         fresh = align_all(scene, catalogue, [t for t in some if t.entry not in known], initialisers)
         return [known[trial.entry] for trial in some if trial.entry in known] + fresh
 
-    aligned, rest = align(chosen[:FIRST_ALIGNED]), chosen[FIRST_ALIGNED:]
-    if method == "fused" and _ranked(aligned, [], method, verifier)[0][0] > CERTAIN:
-        rest = [trial for trial in rest if trial.entry.model == claim]
-    aligned += align(rest)
+    aligned = _aligned_until_certain(trials, align, method, verifier, claim)
     done = {trial.entry for trial in aligned}
     ranked = _ranked(aligned, [t for t in trials if t.entry not in done], method, verifier)
     listed = [
@@ -110,6 +106,20 @@ def shortlist(
     if claim:
         best += [index for index in ranking if catalogue.entries[index].model == claim]
     return trials_of(catalogue, looks, best)
+
+
+def _aligned_until_certain(
+    trials: list[Trial],
+    align: Callable[[Sequence[Trial]], list[Trial]],
+    method: Method,
+    verifier: Verifier,
+    claim: str | None,
+) -> list[Trial]:
+    chosen = _worth_aligning(trials, method, verifier, claim)
+    first, rest = align(chosen[:FIRST_ALIGNED]), chosen[FIRST_ALIGNED:]
+    if method == "fused" and _ranked(first, [], method, verifier)[0][0] > CERTAIN:
+        rest = [trial for trial in rest if trial.entry.model == claim]
+    return first + align(rest)
 
 
 def _worth_aligning(

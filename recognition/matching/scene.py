@@ -92,7 +92,7 @@ class Scene:
     def part_cosines(self, view: Template) -> Array:
         """(P, rows * columns): between a frame's patches and the photo's."""
         if view not in self._cosines:
-            self._cosines[view] = view.part_tokens @ self.part_tokens.T
+            self._cosines[view] = centred(view.tokens) @ self.part_tokens.T
         return self._cosines[view]
 
     @lazy

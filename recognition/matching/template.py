@@ -1,6 +1,7 @@
 """A build's views, prepared for matching. The car's length is 1 here, whatever the build's."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from carsite.vision.description import centred, layout
 from carsite.vision.lazy import lazy
 from recognition.matching.plates import find_plates, on_plates
 from reconstruction.geometry import chains
-from reconstruction.geometry.model import CurveModel
+from reconstruction.geometry.model import CurveModel, Curves, Patches
 
 ALIGNED_POINTS = 700  # more slow the fit and do not sharpen it
 SPOKE_RADII = 0.9  # of the rim; what lies within differs from car to car of one model
@@ -30,14 +31,19 @@ class Template:
     patch_points: Array  # (P, 3)
 
     @lazy
-    def part_tokens(self) -> Array:
-        return centred(self.tokens)
-
-    @lazy
     def sparse(self) -> tuple[Array, Array]:
         """The points and tangents that alignment uses."""
         stride = len(self.points) // ALIGNED_POINTS + 1
         return self.points[::stride].copy(), self.tangents[::stride].copy()
+
+
+class _Source(NamedTuple):
+    """As much of a view as matching needs. Its silhouette would take as much memory again."""
+
+    name: str
+    camera: Camera
+    curves: Curves
+    patches: Patches
 
 
 class Templates:
@@ -46,7 +52,7 @@ class Templates:
     def __init__(self, model: CurveModel) -> None:
         self.length = model.length
         self.rims = model.rims / model.length
-        self._model = model
+        self._sources = [_Source(v.name, v.camera, v.curves, v.patches) for v in model.views]
         self._plates = find_plates(model)
         self._azimuths = np.array([view.camera.azimuth_deg for view in model.views])
         self._prepared: dict[int, Template] = {}
@@ -56,7 +62,7 @@ class Templates:
 
     def __getitem__(self, index: int) -> Template:
         if index not in self._prepared:
-            self._prepared[index] = _template(self._model, int(index), self._plates)
+            self._prepared[index] = self._prepare(int(index))
         return self._prepared[index]
 
     def nearest(self, camera: Camera, count: int = 1) -> list[Template]:
@@ -72,32 +78,22 @@ class Templates:
     def _layouts(self) -> Array:
         return np.array(
             [
-                layout(
-                    centred(view.patches.tokens),
-                    view.camera.project(view.patches.points),
-                )
-                for view in self._model.views
+                layout(centred(patches.tokens), camera.project(patches.points))
+                for _, camera, _, patches in self._sources
             ]
         )
 
-
-def _template(model: CurveModel, index: int, plates: list[Array]) -> Template:
-    view = model.views[index]
-    curves = view.curves
-    variable = _on_spokes(curves.points, view.camera, model.rims)
-    variable |= on_plates(curves.points / model.length, plates)
-    kept, bounds = chains.stretches(~variable, curves.bounds, 3)
-    points = curves.points[kept].astype(float) / model.length
-    return Template(
-        index,
-        view.name,
-        view.camera.in_frame(np.eye(3), np.zeros(3), 1 / model.length),
-        points,
-        unit(chains.differences(points, bounds, 2)),
-        bounds,
-        view.patches.tokens,
-        view.patches.points.astype(float) / model.length,
-    )
+    def _prepare(self, index: int) -> Template:
+        name, camera, curves, patches = self._sources[index]
+        camera = camera.in_frame(np.eye(3), np.zeros(3), 1 / self.length)
+        points = curves.points.astype(float) / self.length
+        variable = _on_spokes(points, camera, self.rims) | on_plates(points, self._plates)
+        kept, bounds = chains.stretches(~variable, curves.bounds, 3)
+        tangents = unit(chains.differences(points[kept], bounds, 2))
+        patch_points = patches.points.astype(float) / self.length
+        return Template(
+            index, name, camera, points[kept], tangents, bounds, patches.tokens, patch_points
+        )
 
 
 def _on_spokes(points: Array, camera: Camera, rims: Array) -> Mask:

@@ -24,12 +24,8 @@ class Trial:
     fit: Fit | None = None
 
 
-def look_over(scene: Scene, catalogue: Catalogue, indices: Sequence[int]) -> list[Trial]:
-    """Trials by appearance alone."""
-    return trials_of(catalogue, catalogue.appearance(scene.description.vector), indices)
-
-
 def trials_of(catalogue: Catalogue, looks: dict[str, Array], indices: Sequence[int]) -> list[Trial]:
+    """Trials by appearance alone."""
     return [
         Trial(catalogue.entries[i], {name: float(looks[name][i]) for name in looks})
         for i in indices

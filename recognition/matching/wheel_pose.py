@@ -8,15 +8,15 @@ front, so each returns two cameras: one that sees the car's left, then one that 
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
-from scipy.optimize import least_squares
-from scipy.spatial.transform import Rotation
+from scipy.optimize import leastsq
 
-from carsite.vision.arrays import Array, unit
+from carsite.vision.arrays import Array, cross, unit
 from carsite.vision.camera import UP, Camera, intrinsics
 from carsite.vision.ellipses import unit_circle
-from carsite.vision.images import transform
 from carsite.vision.wheels import WheelPair
+from recognition.matching.pose import times, turned
 
 # A typical car, in lengths: 4.6 m long, with a 2.7 m wheelbase and hubs 0.33 m up and 0.9 m out.
 TYPICAL_WHEELBASE = 0.59
@@ -107,37 +107,55 @@ def _fit_outlines(
     pair: WheelPair, start: Camera, is_front: Array, wheelbase_radii: float, rim_spread: float
 ) -> tuple[Camera, float]:
     """Refine the camera and the wheelbase in radii, leaving the front wheel free to steer."""
-    to_circles = [np.linalg.inv(rim.from_circle) for rim in (pair.left, pair.right)]
+    to_circles = np.linalg.inv([pair.left.from_circle, pair.right.from_circle]) @ start.K
     spreads = np.array([FOCAL_SPREAD, rim_spread, STEERING_SPREAD, ROLL_SPREAD, TILT_SPREAD])
-
-    def residuals(step: Array) -> Array:
-        camera = _moved(start, step[:3], step[3:6], zoom=np.exp(step[6]))
-        outlines = camera.project(_outlines(wheelbase_radii * np.exp(step[7]), step[8] * is_front))
-        radii = np.linalg.norm(list(map(transform, to_circles, outlines)), axis=-1)
-        roll, _, rise = camera.R[:, 2]
-        priors = np.array([*step[6:], roll, rise + TYPICAL_TILT])
-        return np.append((radii - 1) / OUTLINE_NOISE, priors / spreads)
-
-    step = least_squares(residuals, np.zeros(9), method="lm", x_scale=1.0, ftol=1e-3).x
-    return _moved(start, step[:3], step[3:6], np.exp(step[6])), wheelbase_radii * np.exp(step[7])
+    R, t = np.ascontiguousarray(start.R), start.t
+    known = R, t, to_circles, is_front, wheelbase_radii, spreads
+    step, *_ = leastsq(_residuals, np.zeros(9), known, full_output=True, ftol=1e-3, diag=np.ones(9))
+    R, t, zoom = _moved(R, t, step)
+    return Camera(start.K * [zoom, zoom, 1], R, t), wheelbase_radii * np.exp(step[7])
 
 
-def _moved(camera: Camera, turn: Array, shift: Array, zoom: float) -> Camera:
-    """It backs away as it zooms, which keeps the unknowns nearly independent."""
-    R = Rotation.from_rotvec(turn).as_matrix() @ camera.R
-    return Camera(camera.K * [zoom, zoom, 1], R, (camera.t + shift * camera.t[2]) * [1, 1, zoom])
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _residuals(
+    step: Array,
+    R: Array,
+    t: Array,
+    to_circles: Array,
+    is_front: Array,
+    wheelbase_radii: float,
+    spreads: Array,
+) -> Array:
+    """How far each outline point is from its rim, then the priors, in standard deviations.
+
+    `step` (9,) is as in `_moved`, then the log of the wheelbase and the steering angle.
+    `to_circles` (2, 3, 3) takes rays of the unzoomed camera to each rim's unit circle.
+    """
+    R, t, zoom = _moved(R, t, step)
+    misses = np.empty((2, len(OUTLINE)))
+    for wheel in range(2):
+        cos, sin = np.cos(step[8] * is_front[wheel]), np.sin(step[8] * is_front[wheel])
+        hub = (wheel - 0.5) * wheelbase_radii * np.exp(step[7])
+        for n in range(len(OUTLINE)):
+            along = cos * OUTLINE[n, 0] + sin * PIVOT_RADII + hub
+            inward = sin * OUTLINE[n, 0] + (1 - cos) * PIVOT_RADII
+            x, y, z = times(R, (along, inward, OUTLINE[n, 1]))
+            u, v, w = times(to_circles[wheel], (zoom * (x + t[0]), zoom * (y + t[1]), z + t[2]))
+            misses[wheel, n] = (np.hypot(u / w, v / w) - 1) / OUTLINE_NOISE
+    priors = np.array([step[6], step[7], step[8], R[0, 2], R[2, 2] + TYPICAL_TILT])
+    return np.append(misses, priors / spreads)
 
 
-def _outlines(wheelbase_radii: float, steering: Array) -> Array:
-    """Points (2, N, 3) round both rims in the side frame, for their steering angles (2,)."""
-    cos, sin = np.cos(steering)[:, None], np.sin(steering)[:, None]
-    across, up = OUTLINE.T
-    x = cos * across + sin * PIVOT_RADII + np.array([[-0.5], [0.5]]) * wheelbase_radii
-    y = sin * across + (1 - cos) * PIVOT_RADII
-    return np.stack([x, y, [up, up]], axis=-1)
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _moved(R: Array, t: Array, step: Array) -> tuple[Array, Array, float]:
+    """After a turn (3), a shift (3) and the log of a zoom. The camera backs away as it zooms,
+    which keeps the unknowns nearly independent."""
+    zoom, shifted = np.exp(step[6]), t + step[3:6] * t[2]
+    shifted[2] *= zoom
+    return turned(R, step[:3]), shifted, zoom
 
 
 def _rotation_from(x: Array, z: Array) -> Array:
     """The rotation whose first column lies along `x`, and whose last lies as near `z` as it can."""
-    y = np.cross(z, x)
-    return unit(np.stack([x, y, np.cross(x, y)])).T
+    y = cross(z, x)
+    return unit(np.array([x, y, cross(x, y)])).T
