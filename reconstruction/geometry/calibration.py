@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
+from functools import partial
+from operator import attrgetter, call
 
 import numpy as np
 
@@ -51,10 +52,11 @@ def calibrate(shots: Sequence[Shot], swinging: bool = False) -> Calibration:
     size = usual_size([shot.size for shot in shots])
     tangency = Tangency([shot.outline for shot in shots])
     noise_px = FINE_NOISE * tangency.extent_px
-    wheels, features = zip(*in_parallel(attrgetter("wheels", "features"), shots), strict=True)
-    matches = match_neighbours(features)
-
-    rough = (fit_swinging if swinging else fit_circle)(tangency, matches, size)
+    matches = match_neighbours(in_parallel(attrgetter("features"), shots))
+    fit = partial(fit_swinging if swinging else fit_circle, tangency, matches, size)
+    # The fit needs no wheels, and leaves the other cores free to find them.
+    rough, *_ = in_parallel(call, [fit, *(partial(getattr, shot, "wheels") for shot in shots)])
+    wheels = [shot.wheels for shot in shots]
     from_wheels = calibrate_from_wheels([pair for pair in wheels if pair], size, free_centre=True)
     table = _refine(
         _with_round_rims(rough, wheels), tangency, matches, wheels, from_wheels, noise_px

@@ -26,14 +26,14 @@ def stretches(kinds: Array, bounds: Array, shortest: int) -> tuple[Array, Array]
 
 
 def running_mean(values: Array, bounds: Array, radius: int) -> Array:
-    start, stop = _window(bounds, radius)
+    start, stop = window(bounds, radius)
     sums = np.r_[0, np.cumsum(values)]
     return (sums[stop + 1] - sums[start]) / (stop + 1 - start)
 
 
 def differences(points: Array, bounds: Array, radius: int) -> Array:
     """The step from `radius` points before each point to as many after it."""
-    start, stop = _window(bounds, radius)
+    start, stop = window(bounds, radius)
     return points[stop] - points[start]
 
 
@@ -70,7 +70,8 @@ def cheapest_path(costs: Array, bounds: Array, step_cost: float) -> Array:
     return path
 
 
-def _window(bounds: Array, radius: int) -> tuple[Array, Array]:
+def window(bounds: Array, radius: int) -> tuple[Array, Array]:
+    """(N,) twice: the points `radius` before and after each, or the ends of its chain."""
     chain = chain_numbers(bounds)
     index = np.arange(len(chain))
     return np.maximum(index - radius, bounds[chain]), np.minimum(

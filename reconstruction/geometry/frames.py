@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from carsite.vision.arrays import Mask
-from carsite.vision.images import Picture
+from carsite.vision.images import Picture, resize
+from carsite.vision.lazy import lazy
+
+THUMBNAIL_SIZE = (96, 64)
 
 
 class SequenceError(ValueError):
@@ -25,6 +28,12 @@ class Frame:
     digest: str  # names the picture's content, so that stored stages can be found again
     load: Callable[[], Picture]
     mask: Callable[[], Mask] | None = None  # a silhouette to use as it is, at any scale
+
+    @lazy
+    def thumbnail(self) -> Picture:
+        """Small enough to keep. It also tells the upload's size."""
+        picture = self.load()
+        return Picture(resize(picture.pixels, THUMBNAIL_SIZE), picture.size)
 
     @classmethod
     def of(cls, name: str, picture: Picture, mask: Mask | None = None) -> Self:

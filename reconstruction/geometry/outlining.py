@@ -55,7 +55,7 @@ def _without_network(plain: bool, frame: Frame) -> Silhouette | None:
         raise SequenceError(
             f"The mask of {frame.name} is all but empty. Paint the car white on black."
         )
-    return Silhouette.cut_from(mask, frame.load(), "given")
+    return Silhouette.cut_from(mask, frame.thumbnail.size, "given")
 
 
 def _by_network(frames: Sequence[Frame], stages: Stages) -> dict[Frame, Silhouette | None]:

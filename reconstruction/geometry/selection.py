@@ -12,7 +12,6 @@ from reconstruction.geometry.frames import Frame, SequenceError
 
 MIN_FRAMES = 8
 MOST_USED = 24  # 15° steps; finer ones cost time and add little
-THUMBNAIL_SIZE = (96, 64)
 NOISE_LEVELS = 10  # saving a picture again changes no thumbnail pixel by more than this
 MAX_REPEAT_CHANGE = 0.001  # share of the thumbnail; a turn of one degree changes more
 
@@ -56,10 +55,9 @@ def _thumbnails(frames: Sequence[Frame], warnings: list[str]) -> tuple[list[Fram
 
 def _thumbnail(frame: Frame) -> Array | ImageError:
     try:
-        grey = cv2.cvtColor(frame.load().pixels, cv2.COLOR_RGB2GRAY)
+        return cv2.cvtColor(frame.thumbnail.pixels, cv2.COLOR_RGB2GRAY)
     except ImageError as error:
         return error
-    return cv2.resize(grey, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
 
 
 def _without_repeats(frames: list[Frame], thumbnails: Array, warnings: list[str]) -> list[Frame]:

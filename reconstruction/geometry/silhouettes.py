@@ -33,13 +33,15 @@ class Silhouette:
     sure: Mask | None = None  # the part of a network's mask that is beyond doubt
 
     @classmethod
-    def cut_from(cls, mask: Mask, picture: Picture, source: str, sure: Mask | None = None) -> Self:
-        """Keep the part of a whole-picture mask that lies round the car."""
+    def cut_from(
+        cls, mask: Mask, size: tuple[int, int], source: str, sure: Mask | None = None
+    ) -> Self:
+        """Keep the part that lies round the car, of a mask over a whole upload of this `size`."""
         whole = Box(0, 0, mask.shape[1], mask.shape[0])
         sides = np.rint(Box.around(mask).padded(MARGIN).intersection(whole)).astype(int)
-        box = Box(*(sides * np.tile(np.divide(picture.size, whole[2:]), 2)).tolist())
+        box = Box(*(sides * np.tile(np.divide(size, whole[2:]), 2)).tolist())
         near = np.s_[sides[1] : sides[3], sides[0] : sides[2]]
-        return cls(box, mask[near], source, picture.size, None if sure is None else sure[near])
+        return cls(box, mask[near], source, size, None if sure is None else sure[near])
 
     @property
     def size(self) -> tuple[int, int]:
@@ -69,7 +71,7 @@ def threshold_silhouette(picture: Picture) -> Silhouette | None:
     faint, clear = (solid(_closed(contrast > level)) for level in (FAINT_CONTRAST, clear_level))
     if not clear.any() or iou(faint, clear) < MIN_CRISPNESS:
         return None
-    return Silhouette.cut_from(clear, picture, "threshold")
+    return Silhouette.cut_from(clear, picture.size, "threshold")
 
 
 def network_silhouette(picture: Picture) -> Silhouette | None:
@@ -92,7 +94,7 @@ def network_silhouette(picture: Picture) -> Silhouette | None:
         mask &= solid(_closed(picture.alpha > 128))
     if not mask.any():
         return None
-    return Silhouette.cut_from(solid(mask), picture, "network", belief > SURE_LOGIT)
+    return Silhouette.cut_from(solid(mask), picture.size, "network", belief > SURE_LOGIT)
 
 
 def solid(mask: Mask) -> Mask:

@@ -38,8 +38,7 @@ class Stages:
     def stored(self, kind: type[T], inputs: object, compute: Callable[[], T]) -> T:
         """The result of `compute`, from the store if these inputs have been seen before."""
         if (result := self._recall(kind, inputs)) is None:
-            result = compute()
-            self._store[_key(kind, inputs)] = pack(result)
+            self._keep(kind, inputs, result := compute())
         return result
 
     def stored_each(
@@ -51,9 +50,12 @@ class Stages:
         computed = as_ready(compute, [(items[inputs],) for inputs in missing], stage, self.report)
         for inputs, result in zip(missing, computed, strict=True):
             results[inputs] = result
-            if result is not None:
-                self._store[_key(kind, inputs)] = pack(result)
+            self._keep(kind, inputs, result)
         return cast(list[T], list(results.values()))
+
+    def _keep(self, kind: type, inputs: object, result: object) -> None:
+        if result is not None:
+            self._store[_key(kind, inputs)] = pack(result)
 
     def _recall(self, kind: type[T], inputs: object) -> T | None:
         data = self._store.get(_key(kind, inputs))

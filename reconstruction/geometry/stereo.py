@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from carsite.vision.arrays import Array, Mask, unit
+from carsite.vision.arrays import Array, Mask
 from reconstruction.geometry import chains
 from reconstruction.geometry.tracing import Trace
 
@@ -73,14 +73,13 @@ def _triangulate(trace: Trace, neighbours: Sequence[Trace], ranges: Array) -> tu
 
 def _match(trace: Trace, other: Trace, ranges: Array, offsets: Array) -> tuple[Array, Array]:
     """Costs from 0 to 1 and nearest edges, both (N, K), of the curve points in another view."""
-    points = trace.points(ranges)
-    along = unit(chains.differences(other.camera.project(points), trace.bounds, 2))
     matrix = other.camera.matrix
     return _oriented_costs(
-        points @ matrix[:, :3].T + matrix[:, 3],
+        matrix[:, :3] @ trace.camera.centre + matrix[:, 3],
         trace.rays @ matrix[:, :3].T,
+        ranges,
         offsets,
-        along,
+        trace.spans,
         other.nearest_edge,
         other.edges.points,
         other.edges.normals,
@@ -89,26 +88,36 @@ def _match(trace: Trace, other: Trace, ranges: Array, offsets: Array) -> tuple[A
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _oriented_costs(
-    seen: Array,
+    epipole: Array,
     slope: Array,
+    ranges: Array,
     offsets: Array,
-    along: Array,
+    spans: tuple[Array, Array],
     nearest: Array,
     edges: Array,
     normals: Array,
 ) -> tuple[Array, Array]:
-    costs = np.ones((len(seen), len(offsets)), np.float32)
+    def seen(n: int, reach: float) -> tuple[float, float]:
+        shrink = 1 / (epipole[2] + reach * slope[n, 2])
+        x, y = epipole[0] + reach * slope[n, 0], epipole[1] + reach * slope[n, 1]
+        return x * shrink, y * shrink
+
+    costs = np.ones((len(ranges), len(offsets)), np.float32)
     found = np.zeros(costs.shape, np.int32)
-    for n, k in np.ndindex(costs.shape):
-        depth = seen[n, 2] + offsets[k] * slope[n, 2]
-        x = (seen[n, 0] + offsets[k] * slope[n, 0]) / depth
-        y = (seen[n, 1] + offsets[k] * slope[n, 1]) / depth
-        if not (0 <= x < nearest.shape[1] - 1 and 0 <= y < nearest.shape[0] - 1):
-            continue
-        edge = found[n, k] = nearest[int(y + 0.5), int(x + 0.5)]
-        dx, dy, nx, ny = x - edges[edge, 0], y - edges[edge, 1], normals[edge, 0], normals[edge, 1]
-        # Chains run with their light side on one hand, so this also compares the contrast's sign.
-        if nx * along[n, 1] - ny * along[n, 0] > 0 and dx * dx + dy * dy < MAX_GAP_PX**2:
-            across, twist = dx * nx + dy * ny, nx * along[n, 0] + ny * along[n, 1]
-            costs[n, k] = min((across / MATCH_PX) ** 2 + (twist / MATCH_SINE) ** 2, 1.0)
+    for n in range(len(ranges)):
+        before, after = spans[0][n], spans[1][n]
+        (x0, y0), (x1, y1) = seen(before, ranges[before]), seen(after, ranges[after])
+        length = max(np.sqrt((x1 - x0) ** 2 + (y1 - y0) ** 2), 1e-12)
+        ux, uy = (x1 - x0) / length, (y1 - y0) / length
+        for k in range(len(offsets)):
+            x, y = seen(n, ranges[n] + offsets[k])
+            if not (0 <= x < nearest.shape[1] - 1 and 0 <= y < nearest.shape[0] - 1):
+                continue
+            edge = found[n, k] = nearest[np.uint32(y + 0.5), np.uint32(x + 0.5)]
+            dx, dy = x - edges[edge, 0], y - edges[edge, 1]
+            nx, ny = normals[edge, 0], normals[edge, 1]
+            # Chains run with their light side on one hand, so the contrast's sign is compared too.
+            is_near = (nx * uy - ny * ux > 0) & (dx * dx + dy * dy < MAX_GAP_PX**2)
+            across, twist = (dx * nx + dy * ny) / MATCH_PX, (nx * ux + ny * uy) / MATCH_SINE
+            costs[n, k] = min(across**2 + twist**2 + (not is_near), 1.0)
     return costs, found

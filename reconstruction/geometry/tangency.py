@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from carsite.vision.arrays import Array, cross, unit
+from carsite.vision.ellipses import homogeneous
 from carsite.vision.images import box_to_grid, transform
 from reconstruction.geometry.silhouettes import Silhouette
 from reconstruction.geometry.turntable import Turntable
@@ -33,7 +34,7 @@ class Tangency:
         self.extent_px = max(float(np.ptp(outline[:, 0])) for outline in outlines)
         most = max(map(len, outlines))
         padded = np.stack([np.resize(outline, (most, 2)) for outline in outlines])
-        self._corners = np.concatenate([padded, np.ones((len(outlines), most, 1))], axis=2)
+        self._corners = homogeneous(padded).mT.copy()
         self.all_pairs = np.column_stack(np.triu_indices(len(outlines), 1))
 
     def residuals_px(self, table: Turntable, pairs: Array) -> Array:
@@ -56,45 +57,40 @@ class Tangency:
         return start + along[..., None] * first
 
     def _tangents(self, table: Turntable, pairs: Array) -> tuple[Array, Array, Array, Array]:
-        rays = unit(self._corners @ table.to_rays.transpose(0, 2, 1))
+        fans = table.to_rays @ self._corners
+        fans /= np.sqrt(np.einsum("vik,vik->vk", fans, fans))[:, None]
         baselines = unit(table.centres[pairs[:, 1]] - table.centres[pairs[:, 0]])
-        middle = rays.mean(axis=1)[pairs].sum(axis=1)
+        middle = fans.mean(axis=2)[pairs].sum(axis=1)
         sideways = unit(cross(baselines, middle))
-        return _extreme_planes(rays, pairs, cross(sideways, baselines), sideways)
+        return _extreme_planes(fans, pairs, cross(sideways, baselines), sideways)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _extreme_planes(
-    rays: Array, pairs: Array, towards: Array, sideways: Array
+    fans: Array, pairs: Array, towards: Array, sideways: Array
 ) -> tuple[Array, Array, Array, Array]:
     """Turn a plane about each baseline, both ways from the car's middle, until it leaves the car.
 
-    Returns the turn and the touching ray's distance from the baseline, both [pair, view, side],
-    the cosine of each pair's widest turn, and the touching rays.
+    `fans` (V, 3, N) are the unit rays to each outline's corners. Returns the turn and the touching
+    ray's distance from the baseline, both [pair, view, side], the cosine of each pair's widest
+    turn, and the touching rays.
     """
     turn, reach = np.zeros((len(pairs), 2, 2)), np.zeros((len(pairs), 2, 2))
     clearance, touching = np.ones(len(pairs)), np.zeros((len(pairs), 2, 2, 3))
+    order = np.empty(fans.shape[2])
     for p in range(len(pairs)):
-        (a, b, c), (d, e, f) = towards[p], sideways[p]
+        a, b, c = towards[p, 0], towards[p, 1], towards[p, 2]
+        d, e, f = sideways[p, 0], sideways[p, 1], sideways[p, 2]
         for view in range(2):
-            fan = rays[pairs[p, view]]
-            ends, lowest, highest = [0, 0], 9.0, -9.0
-            for k in range(len(fan)):
-                x, y, z = fan[k, 0], fan[k, 1], fan[k, 2]
-                ahead, aside = a * x + b * y + c * z, d * x + e * y + f * z
+            x, y, z = fans[pairs[p, view], 0], fans[pairs[p, view], 1], fans[pairs[p, view], 2]
+            for k in range(len(order)):
+                ahead, aside = a * x[k] + b * y[k] + c * z[k], d * x[k] + e * y[k] + f * z[k]
                 # Orders the rays as their angles would, without an arctangent for each.
-                order = np.sign(aside) * (1 - ahead / (abs(ahead) + abs(aside) + 1e-12))
-                if order < lowest:
-                    ends[0], lowest = k, order
-                if order > highest:
-                    ends[1], highest = k, order
-            for side in range(2):
-                x, y, z = fan[ends[side]]
-                ahead, aside = a * x + b * y + c * z, d * x + e * y + f * z
-                turn[p, view, side], reach[p, view, side] = (
-                    np.arctan2(aside, ahead),
-                    np.hypot(aside, ahead),
-                )
-                clearance[p] = min(clearance[p], np.cos(turn[p, view, side]))
-                touching[p, view, side] = fan[ends[side]]
+                order[k] = np.copysign(1 - ahead / (abs(ahead) + abs(aside) + 1e-12), aside)
+            for side, k in enumerate((order.argmin(), order.argmax())):
+                ahead, aside = a * x[k] + b * y[k] + c * z[k], d * x[k] + e * y[k] + f * z[k]
+                turn[p, view, side] = np.arctan2(aside, ahead)
+                reach[p, view, side] = np.sqrt(aside * aside + ahead * ahead)
+                clearance[p] = min(clearance[p], ahead / (reach[p, view, side] + 1e-12))
+                touching[p, view, side] = x[k], y[k], z[k]
     return turn, reach, clearance, touching

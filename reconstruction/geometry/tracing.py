@@ -37,6 +37,11 @@ class Trace:
     def rays(self) -> Array:
         return self.camera.rays(self.pixels)
 
+    @lazy
+    def spans(self) -> tuple[Array, Array]:
+        """For each curve point, the two that tell its direction."""
+        return chains.window(self.bounds, 2)
+
     def points(self, ranges: Array) -> Array:
         return self.camera.centre + ranges[:, None] * self.rays
 

@@ -47,7 +47,7 @@ def test_a_mask_that_spills_onto_a_still_backdrop_is_cleared():
         pixels[sign][~mask[sign]] = 40
         mask[sign] |= index == 2
         frames.append(Frame.of(str(index), Picture.of(pixels)))
-        silhouettes.append(Silhouette.cut_from(mask, view.picture, "network", view.silhouette))
+        silhouettes.append(Silhouette.cut_from(mask, view.picture.size, "network", view.silhouette))
     before, after = silhouettes[2], clear_backdrop(frames, silhouettes)[2]
     assert iou(before.whole(), views[2].silhouette) < 0.975
     assert iou(after.whole(), views[2].silhouette) > 0.99
