@@ -24,7 +24,7 @@ def recognize_photo(run: Run) -> None:
     serving = predictions.serving_builds()
     try:
         with downloads_reported(run.report):
-            findings = predictions.find_cars(photo, photo.load())
+            findings = predictions.find_cars(photo, photo.load(), serving)
         with run.commit():
             predictions.store_findings(photo, findings)
     except (predictions.NoModelsError, ArchiveError, ImageError, WeightsError) as error:

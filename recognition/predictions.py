@@ -92,10 +92,9 @@ def _hand_pose(photo: Photo) -> Camera | None:
     return Camera.from_json(row.camera) if row else None
 
 
-def find_cars(photo: Photo, picture: Picture) -> Findings:
+def find_cars(photo: Photo, picture: Picture, serving: tuple[Serving, ...]) -> Findings:
     from recognition.matching.recognize import recognize  # numba stays out of the web process
 
-    serving = serving_builds()
     if not serving:
         raise NoModelsError
     claim, verifier = _claimed_name(photo, serving), active_verifier()

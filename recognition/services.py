@@ -83,7 +83,7 @@ def _new_photo(name: str, data: bytes, digest: str, picture: Picture) -> Photo:
 
 
 def recognize_now(photo: Photo, picture: Picture) -> None:
-    findings = predictions.find_cars(photo, picture)
+    findings = predictions.find_cars(photo, picture, predictions.serving_builds())
     with transaction.atomic():
         if photo.job_id:
             _cancel_job(photo)
