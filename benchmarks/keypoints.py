@@ -1,6 +1,6 @@
 """Run the keypoint study, and print its tables as Markdown.
 
-    python -m benchmarks.keypoints run MODELS TURNTABLES PHOTOS OUT.json
+    OPENBLAS_NUM_THREADS=1 python -m benchmarks.keypoints run MODELS TURNTABLES PHOTOS OUT.json
         [--pairs PAIR...] [--keep-rims] [--dense-points N]
     python -m benchmarks.keypoints show OUT.json... [--models NAME...]
 

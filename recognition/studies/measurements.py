@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from threadpoolctl import threadpool_limits
-
 from carsite.vision.box import Box
 from carsite.vision.camera import Camera
 from carsite.vision.images import Picture
@@ -39,10 +37,9 @@ def measure(study: Study, wanted: Sequence[str], report: Progress) -> list[Recor
             return bench.measure(photos[case.photo].load(), wanted, records[case.photo], box, pose)
 
         results = as_ready(measured, [(case,) for case in lacking], STAGE, report)
-        with threadpool_limits(1, "blas"):  # each core has a photo of its own
-            for case, fresh in zip(lacking, results, strict=True):
-                _store(study, case, fresh)
-                records[case.photo] |= fresh
+        for case, fresh in zip(lacking, results, strict=True):
+            _store(study, case, fresh)
+            records[case.photo] |= fresh
     return list(records.values())
 
 

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import groupby
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from carsite.vision.box import Box
 from carsite.vision.images import Picture
@@ -60,9 +59,8 @@ def run_study(
     listed, frames = _index(turns, settings.mask_rims, report)
     photos = [photo_specimen(q.load(), q.box) for q in reported("reading photos", queries, report)]
     results: dict[str, Json] = {}
-    with threadpool_limits(1, "blas"):  # each core has a picture of its own
-        for _, pairs in groupby(sorted(set(settings.pairs)), detector_of):
-            results |= _run_pairs(list(pairs), frames, photos, settings.dense_points, report)
+    for _, pairs in groupby(sorted(set(settings.pairs)), detector_of):
+        results |= _run_pairs(list(pairs), frames, photos, settings.dense_points, report)
     return score_study(
         {
             "mask_rims": settings.mask_rims,
