@@ -21,7 +21,8 @@ PUBLIC = {
 }
 OWN_ACCOUNT = PUBLIC | {"accounts:password", "accounts:revoke_token", "accounts:tokens"}
 ADMINS_ONLY = {"accounts:change_access", "accounts:people", "accounts:revoke"}
-NOTES = re.compile('SET "(used_at|small|large)" =')  # a token's last use, and a cached preview
+# A token's last use, a cached preview, and the verdicts that `rulings` keeps.
+NOTES = re.compile('SET "(used_at|small|large)" =|_(photo|listing)" SET "(judged|verdict)" =')
 NOT_ON_THIS_SITE = {"api:api-root", "studies:keypoints"}  # no page; a study of another kind
 
 
