@@ -83,6 +83,7 @@ class Job(models.Model):
         indexes = [
             models.Index(fields=["state", "queue", "crashes"]),
             models.Index(fields=["batch", "state"]),  # all that the queue page's summary reads
+            models.Index(fields=["state", "batch"]),  # and its tab for one state
             models.Index(fields=["handler", "subject"]),
         ]
 

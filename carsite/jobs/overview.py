@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, When
+from django.db.models import Case, Count, F, Max, Min, QuerySet, When
 from django.utils import timezone
 
 from carsite.jobs.models import Job, JobQuerySet, State, extrapolate
@@ -57,27 +57,23 @@ class Batch:
 
 def groups(jobs: JobQuerySet, *, fold: bool) -> QuerySet[Job, Any]:
     """One summary a row, for paging: running first, then queued, then the newest."""
-    alone = Case(When(batch="", then=F("pk")), default=None) if fold else F("pk")
-    counts = {state.value + "_count": Count("pk", filter=Q(state=state)) for state in State}
+    rank = Case(When(state=State.RUNNING, then=0), When(state=State.QUEUED, then=1), default=2)
+    alone = (jobs.filter(batch="") if fold else jobs).values("batch")
+    batches = (jobs.filter(batch__gt="") if fold else jobs.none()).values("batch")
     return (
-        jobs.values("batch", alone=alone)
-        .annotate(first=Min("pk"), last=Max("pk"), **counts)
-        .alias(
-            rank=Case(
-                When(running_count__gt=0, then=0), When(queued_count__gt=0, then=1), default=2
-            )
-        )
+        alone.annotate(first=F("pk"), last=F("pk"), rank=rank)
+        .union(batches.annotate(first=Min("pk"), last=Max("pk"), rank=Min(rank)), all=True)
         .order_by("rank", "-last")
     )
 
 
-def rows(page: Iterable[dict[str, Any]]) -> list[Job | Batch]:
+def rows(jobs: JobQuerySet, page: Iterable[dict[str, Any]]) -> list[Job | Batch]:
+    """For a page of the `groups` of those jobs."""
     summaries = list(page)
     firsts = Job.objects.defer("log").in_bulk([summary["first"] for summary in summaries])
-    return [_row(firsts[summary["first"]], summary) for summary in summaries]
-
-
-def _row(first: Job, summary: dict[str, Any]) -> Job | Batch:
-    if summary["first"] == summary["last"]:
-        return first
-    return Batch(first, {state: summary[state.value + "_count"] for state in State})
+    counts = {s["batch"]: dict.fromkeys(State, 0) for s in summaries if s["first"] != s["last"]}
+    folded = jobs.filter(batch__in=counts).values_list("batch", "state")
+    for batch, state, count in folded.annotate(Count("pk")):
+        counts[batch][state] = count
+    shown = [firsts[summary["first"]] for summary in summaries]
+    return [Batch(job, counts[job.batch]) if job.batch in counts else job for job in shown]

@@ -28,7 +28,7 @@ def queue(request: HttpRequest) -> HttpResponse:
         "counts": counts,
         "busy": counts[State.QUEUED] or counts[State.RUNNING],
         "page": page,
-        "rows": overview.rows(page),
+        "rows": overview.rows(shown, page),
     }
     return render(request, "jobs/list.html", context)
 

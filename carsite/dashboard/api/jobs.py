@@ -41,7 +41,9 @@ class JobQuery(Paging):
 def list_jobs(request: HttpRequest, query: Query[JobQuery]) -> Any:
     """The newest first."""
     wanted = query.model_dump(include={"state", "queue", "batch"}, exclude_none=True)
-    return query.page(Job.objects.filter(**wanted).defer("log").order_by("-pk"))
+    ids = Job.objects.filter(**wanted).order_by("-pk").values("pk")  # these sort quickest
+    jobs = Job.objects.defer("log").order_by("-pk")
+    return query.page(ids, lambda shown: list(jobs.filter(pk__in=shown)))
 
 
 @router.get("/jobs/{id}", response=replies(JobWithLog))
