@@ -1,6 +1,7 @@
 """Two sets of results on the same photos: which is better, and whether by more than chance."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from carsite.vision.arrays import Array
 from recognition.evaluation import metrics
@@ -8,7 +9,7 @@ from recognition.evaluation.metrics import Outcome
 from recognition.evaluation.training import judge
 from recognition.studies import verifiers
 from recognition.studies.models import Study
-from recognition.studies.stored import results_of
+from recognition.studies.stored import STUDIES_KEPT, results_of
 
 FIGURES = {
     "mean_ap": "Mean AP",
@@ -76,7 +77,14 @@ def gaps_between(
 
 def against_active(training: Study) -> Contest:
     """The active training itself is set against the one that it replaced."""
-    results, rival = results_of(training), verifiers.active_training(besides=training)
+    rival = verifiers.active_training(besides=training)
+    return _contest(training, rival, str(training.results))
+
+
+@lru_cache(STUDIES_KEPT)
+def _contest(training: Study, rival: Study | None, _file: str) -> Contest:
+    """Finished studies never change. The file's name tells apart those of different sites."""
+    results = results_of(training)
     verifier = verifiers.verifier_of(rival, training.model_names)
     theirs = judge(verifier, "fused", results.scores, results.models)
     seen = {case.photo for case in rival.cases} if rival else set()

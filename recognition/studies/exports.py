@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from math import ceil
 
+import numpy as np
 from django.template.loader import render_to_string
 
 from recognition.evaluation.methods import ALIGNED
@@ -15,7 +16,7 @@ from recognition.studies import charts, inputs, measurements
 from recognition.studies.matrix import Matrix
 from recognition.studies.models import Kind, Study
 from recognition.studies.poses import dump_poses
-from recognition.studies.stored import results_of, summary_of
+from recognition.studies.stored import keypoints_of, results_of, summary_of
 
 PANEL_PX = (310, 250)
 PANELS_ACROSS = 4
@@ -57,7 +58,7 @@ def record_json(study: Study) -> bytes:
         "verifier": str(study.trained_verifier or study.default_verifier),
         "builds": [{"model": b.name, "build": b.build} for b in inputs.builds_of(study)],
         "photos": [case._asdict() for case in study.cases],
-        "results": summary_of(study),
+        "results": keypoints_of(study) if study.kind == Kind.KEYPOINTS else summary_of(study),
     }
     if study.kind != Kind.KEYPOINTS:
         results = results_of(study)
@@ -65,7 +66,7 @@ def record_json(study: Study) -> bytes:
             method: {m: asdict(it) for m, it in zip(results.models, lessons, strict=True) if it}
             for method, lessons in results.lessons.items()
         }
-    return json.dumps(record).encode()
+    return json.dumps(record, default=np.ndarray.tolist).encode()
 
 
 def fitted_poses(study: Study) -> bytes:

@@ -18,6 +18,7 @@ from recognition.predictions import Serving
 from recognition.studies import verifiers
 from recognition.studies.models import Case, HandPose, Kind, Member, PhotoSet, Study
 from reconstruction import files, names
+from reconstruction.models import CarModel
 
 MEASURING_PACKAGES = ("carsite.vision", "recognition.matching", "recognition.evaluation")
 
@@ -30,11 +31,15 @@ def pin(
     A photo's own label wins over its subfolder's name, unless `by_folder`. A photo with neither
     is left out.
     """
-    chosen = settings.get("models")
-    serving = [each for each in predictions.serving_builds() if not chosen or each.model in chosen]
-    serving.sort(key=lambda each: (names.name_key(each.name), each.build))
-    cases = _cases(photo_set, serving, settings.get("hand_poses", False), by_folder)
-    judged = kind == Kind.EVALUATION and set(settings["methods"]) & set(RECOGNITION)
+    serving = _serving(settings)
+    paths = dict(
+        photos_of(photo_set).values_list("pk", "memberships__path" if photo_set else "name")
+    )
+    cases = [
+        Case(photo, paths[photo], *said)
+        for photo, said in _said(photo_set, serving, settings, by_folder).items()
+        if photo in paths  # unless it came meanwhile
+    ]
     return Study(
         kind=kind,
         photo_set=photo_set,
@@ -44,7 +49,7 @@ def pin(
         photos=list(map(list, cases)),
         bench=bench_digest(serving),
         default_verifier=default_verifier().version,
-        trained_verifier=verifiers.active_training() if judged else None,
+        trained_verifier=_verifier(kind, settings),
     )
 
 
@@ -72,40 +77,57 @@ def code_digest() -> str:
     return files.digest_of("".join(digests).encode())
 
 
-def _cases(
-    photo_set: PhotoSet | None, serving: list[Serving], hand_poses: bool, by_folder: bool
-) -> list[Case]:
-    members = Member.objects.filter(photo_set=photo_set).values_list("photo", "path", "label")
-    filed = {photo: (path, label) for photo, path, label in members}
+def _serving(settings: dict[str, Any]) -> list[Serving]:
+    chosen = set(settings.get("models") or ())
+    serving = [each for each in predictions.serving_builds() if not chosen or each.model in chosen]
+    return sorted(serving, key=lambda each: (names.name_key(each.name), each.build))
+
+
+def _verifier(kind: str, settings: dict[str, Any]) -> Study | None:
+    judged = kind == Kind.EVALUATION and set(settings["methods"]) & set(RECOGNITION)
+    return verifiers.active_training() if judged else None
+
+
+def _said(
+    photo_set: PhotoSet | None, serving: list[Serving], settings: dict[str, Any], by_folder: bool
+) -> dict[int, tuple[str, Any, Any]]:
+    """Each photo's label, box and pose. There may be 50,000, so only narrow columns are read."""
+    folders = dict(Member.objects.filter(photo_set=photo_set).values_list("photo", "label"))
     boxes = dict(DrawnBox.objects.order_by("pk").values_list("photo", "box"))
-    poses = dict(HandPose.objects.values_list("photo", "camera")) if hand_poses else {}
-    spelt = {names.name_key(each.name): each.name for each in serving} | {OTHER: OTHER}
-    cases = []
-    for photo in photos_of(photo_set).select_related("label_model").order_by("pk"):
-        path, folder = filed.get(photo.pk, (photo.name, ""))
-        label = (by_folder and folder) or photo.label or folder
-        label = spelt.get(names.name_key(label), label)
-        cases.append(Case(photo.pk, path, label, boxes.get(photo.pk), poses.get(photo.pk)))
-    return [case for case in cases if case.label]
+    poses = (
+        dict(HandPose.objects.values_list("photo", "camera")) if settings.get("hand_poses") else {}
+    )
+    models = dict(CarModel.with_deleted.values_list("pk", "name"))
+    spellings = {names.name_key(each.name): each.name for each in serving} | {OTHER: OTHER}
+    key_of = cache(names.name_key)
+    rows = photos_of(photo_set).order_by("pk")
+    said: dict[int, tuple[str, Any, Any]] = {}
+    for photo, model, other in rows.values_list("pk", "label_model", "label_other"):
+        own, folder = OTHER if other else models.get(model), folders.get(photo)
+        if label := (by_folder and folder) or own or folder:
+            said[photo] = spellings.get(key_of(label), label), boxes.get(photo), poses.get(photo)
+    return said
 
 
 def changes_since(study: Study) -> list[str]:
     """How a study of today's inputs would differ, as phrases."""
     if study.source and not study.photo_set:
         return ["its photo set deleted"]
-    now = pin(study.kind, study.photo_set, study.settings)
-    old, new = ({case.photo: case for case in each.cases} for each in (study, now))
-    kept = [(old[photo], new[photo]) for photo in old.keys() & new.keys()]
-    differing = set(builds_of(study)) ^ set(builds_of(now))
+    serving = _serving(study.settings)
+    now = _said(study.photo_set, serving, study.settings, by_folder=False)
+    kept = [
+        (case, Case(case.photo, "", *now[case.photo])) for case in study.cases if case.photo in now
+    ]
+    differing = set(builds_of(study)) ^ set(serving)
     counts = [
-        (len(new.keys() - old.keys()), "photo", "added"),
-        (len(old.keys() - new.keys()), "photo", "removed"),
+        (len(now) - len(kept), "photo", "added"),
+        (len(study.cases) - len(kept), "photo", "removed"),
         (sum(a.label != b.label for a, b in kept), "label", "changed"),
         (sum((a.box, a.pose) != (b.box, b.pose) for a, b in kept), "car", "boxed or posed anew"),
         (len({each.model for each in differing}), "model", "added, rebuilt, renamed or deleted"),
     ]
     phrases = [f"{count} {noun}{pluralize(count)} {verb}" for count, noun, verb in counts if count]
-    if now.trained_verifier != study.trained_verifier:
+    if _verifier(study.kind, study.settings) != study.trained_verifier:
         phrases.append("another verifier made active")
     if study.bench != bench_digest(builds_of(study)):
         phrases.append("a new release of Carsite")

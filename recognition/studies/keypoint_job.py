@@ -42,7 +42,7 @@ def study_keypoints(study: Study, report: Progress) -> tuple[str, str]:
         about["id"] = photo
     found["pictures"] = _Painter(study, found, turns, list(queries.values())).paint(report)
     best, pair = max(found["pairs"].items(), key=lambda item: item[1]["p_at_1"])
-    return stored.write(study, found), f"{best}: P@1 {pair['p_at_1']:.3f}"
+    return stored.write_keypoints(study, found), f"{best}: P@1 {pair['p_at_1']:.3f}"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from recognition.evaluation.metrics import confusion
 from recognition.studies import charts
 from recognition.studies.models import Study
-from recognition.studies.overlays import Exhibit, Side
+from recognition.studies.overlays import Exhibit, Side, exhibits
 from recognition.studies.services import PAPER_VERIFIER
 from recognition.studies.stored import results_of, summary_of
 
@@ -29,7 +29,7 @@ def model_report(study: Study, model: int, method: str) -> dict[str, Any]:
 
     def hardest(positive: bool) -> list[tuple[Exhibit, list[Side]]]:
         rows = easiest_last[own[easiest_last] == positive][:HARDEST]
-        shown = [Exhibit(study, method, row) for row in rows]
+        shown = exhibits(study, method, rows)
         return [(e, [e.side(f"Label: {study.cases[e.row].label}", model)]) for e in shown]
 
     methods = list(results.outcomes)

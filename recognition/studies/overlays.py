@@ -1,7 +1,8 @@
 """A study's photos with models' curves drawn over them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,14 +44,11 @@ class Exhibit:
     study: Study
     method: str
     row: int
+    photo: Photo | None = None  # only `exhibits` looks it up
 
     @property
     def name(self) -> str:
         return self.study.cases[self.row].name
-
-    @cached_property
-    def photo(self) -> Photo | None:
-        return Photo.with_deleted.filter(pk=self.study.cases[self.row].photo).first()
 
     @property
     def view_box(self) -> str:
@@ -81,6 +79,12 @@ class Exhibit:
         rival = next((model for model in ranked if model != truth), other)
         role = "Label and answer" if answer == truth else "Label, answered “other”"
         return [self.side(role, truth), self.side("Closest rival", rival)]
+
+
+def exhibits(study: Study, method: str, rows: Iterable[int]) -> list[Exhibit]:
+    ids = {row: study.cases[row].photo for row in rows}
+    photos = Photo.with_deleted.in_bulk(ids.values())
+    return [Exhibit(study, method, row, photos.get(pk)) for row, pk in ids.items()]
 
 
 def alignment(study: Study, method: str, row: int, model: str) -> dict[str, Any] | None:

@@ -14,20 +14,21 @@ from recognition.models import Photo
 from recognition.studies import inputs
 from recognition.studies.matrix import Matrix
 from recognition.studies.models import Kind, Study
-from recognition.studies.stored import summary_of
+from recognition.studies.stored import keypoints_of, summary_of
 from recognition.studies.views.common import finished, item
 from reconstruction import files
 from reconstruction.models import CarModel, View
 from reconstruction.web import query_id
 
 Json = dict[str, Any]
+Answer = tuple[Json, Json | None, int]  # a photo, its best frame, and their matches
 
 NO_MATCH = "no match"
 PAGE_SIZE = 6
 
 
 def page(request: HttpRequest, study: Study) -> HttpResponse:
-    found, makes, make = summary_of(study), _makes(study), request.GET.get("make", "")
+    found, makes, make = keypoints_of(study), _makes(study), request.GET.get("make", "")
     if make in makes:
         found = score_study(found, makes[make])
     asked, pairs = request.GET.get("pair", ""), found["pairs"]
@@ -52,7 +53,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         ],
         "matrix": Matrix(counts, [*found["models"], NO_MATCH]),
         "page": shown,
-        "cards": [_card(study, *answer) for answer in shown],
+        "cards": _cards(study, list(shown)),
     }
     return render(request, "studies/keypoints.html", context)
 
@@ -71,9 +72,7 @@ def _makes(study: Study) -> dict[str, list[str]]:
     return {make: names for make, names in makes.items() if 1 < len(names) < len(study.model_names)}
 
 
-def _answers(
-    found: Json, pair: str, vote: bool, cell: list[int | None]
-) -> Iterator[tuple[Json, Json | None, int]]:
+def _answers(found: Json, pair: str, vote: bool, cell: list[int | None]) -> Iterator[Answer]:
     """The photos in a cell of the matrix, or all, each with its answer's frame and its matches."""
     scored, frames = found["pairs"][pair], found["frames"]
     wanted = None if None in cell else [item([*found["models"], None], index) for index in cell]
@@ -86,13 +85,22 @@ def _answers(
             yield (photo, None, 0) if at is None else (photo, frames[at], counts[at])
 
 
-def _card(study: Study, photo: Json, frame: Json | None, matches: int) -> Json:
-    views = View.objects.select_related("frame")
-    build = inputs.builds_of(study)[frame["turn"]].build if frame else None
-    return {
-        "label": photo["label"],
-        "photo": Photo.objects.filter(pk=photo["id"]).first(),
-        "answer": frame["model"] if frame else NO_MATCH,
-        "view": frame and views.filter(build=build, name=frame["name"]).first(),
-        "matches": matches,
-    }
+def _cards(study: Study, answers: list[Answer]) -> list[Json]:
+    builds = [each.build for each in inputs.builds_of(study)]
+    frames = [frame for _, frame, _ in answers if frame]
+    photos = Photo.objects.in_bulk(photo["id"] for photo, _, _ in answers)
+    found = View.objects.select_related("frame").filter(
+        build__in=[builds[frame["turn"]] for frame in frames],
+        name__in=[frame["name"] for frame in frames],
+    )
+    views = {(view.build_id, view.name): view for view in found}
+    return [
+        {
+            "label": photo["label"],
+            "photo": photos.get(photo["id"]),
+            "answer": frame["model"] if frame else NO_MATCH,
+            "view": frame and views.get((builds[frame["turn"]], frame["name"])),
+            "matches": matches,
+        }
+        for photo, frame, matches in answers
+    ]

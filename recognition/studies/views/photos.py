@@ -1,5 +1,7 @@
 """The photos behind a study's numbers."""
 
+from functools import lru_cache
+
 import numpy as np
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -10,7 +12,7 @@ from django.utils.cache import patch_cache_control
 from carsite.vision.arrays import Array
 from recognition.evaluation.metrics import Outcome
 from recognition.studies import overlays, slices
-from recognition.studies.contest import gaps_between
+from recognition.studies.contest import Gap, gaps_between
 from recognition.studies.overlays import Exhibit
 from recognition.studies.views.common import SCORED, Reading, finished, item
 from reconstruction.web import query_id
@@ -36,7 +38,7 @@ def photos(request: HttpRequest, pk: int) -> HttpResponse:
     rows = np.argsort(slices.label_probability(results, reading.outcome), kind="stable")
     passes = np.all([np.ones(len(rows), bool), *filters.values()], axis=0)
     page = Paginator(rows[passes[rows]].tolist(), PAGE_SIZE).get_page(request.GET.get("page"))
-    shown = [Exhibit(reading.study, reading.method, row) for row in page]
+    shown = overlays.exhibits(reading.study, reading.method, page)
     context = {
         "study": reading.study,
         "reading": reading,
@@ -54,8 +56,7 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     theirs = Reading.of(request, other, "against" if "against" in request.GET else "method")
     if request.GET.get("against", theirs.method) != theirs.method:
         messages.info(request, f"{other} did not run that method, so this is {theirs.method}.")
-    ours_ids, theirs_ids = ([case.photo for case in each.study.cases] for each in (ours, theirs))
-    _, here, there = np.intersect1d(ours_ids, theirs_ids, return_indices=True)
+    here, there = _shared(ours, theirs)
     names = [
         np.array(each.results.labels)[[each.results.truth[rows], each.answers[rows]]]
         for each, rows in ((ours, here), (theirs, there))
@@ -70,22 +71,19 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
         role = f"{reading} · label: {label}"
         return Exhibit(reading.study, reading.method, row).side(role, reading.answers[row])
 
-    groups = np.unique(ours.results.groups[here], return_inverse=True)[1]
+    shown = overlays.exhibits(ours.study, ours.method, here[list(page)])
     context = {
         "study": ours.study,
         "ours": ours,
         "theirs": theirs,
         "shared": len(here),
-        "gaps": gaps_between(_part(ours, here), _part(theirs, there), groups) if len(here) else [],
+        "gaps": _gaps(ours, theirs) if len(here) else [],
         "mended": np.sum(right_here & ~right_there),
         "broken": np.sum(~right_here & right_there),
         "page": page,
         "cards": [
-            (
-                Exhibit(ours.study, ours.method, here[n]),
-                [side(ours, here[n]), side(theirs, there[n])],
-            )
-            for n in page
+            (exhibit, [side(ours, here[n]), side(theirs, there[n])])
+            for exhibit, n in zip(shown, page, strict=True)
         ],
     }
     return render(request, "studies/compare.html", context)
@@ -100,6 +98,19 @@ def overlay(request: HttpRequest, pk: int, method: str, row: int, column: int) -
     response = render(request, "studies/overlay.svg", context, content_type="image/svg+xml")
     patch_cache_control(response, private=True, max_age=OVERLAY_KEPT_S)
     return response
+
+
+def _shared(*readings: Reading) -> tuple[Array, Array]:
+    """The rows, in each of two studies, of the photos that both have."""
+    ours, theirs = ([case.photo for case in each.study.cases] for each in readings)
+    return np.intersect1d(ours, theirs, return_indices=True)[1:]
+
+
+@lru_cache(1)  # the bootstrap is the same on every page of a comparison
+def _gaps(ours: Reading, theirs: Reading) -> list[Gap]:
+    here, there = _shared(ours, theirs)
+    groups = np.unique(ours.results.groups[here], return_inverse=True)[1]
+    return gaps_between(_part(ours, here), _part(theirs, there), groups)
 
 
 def _part(reading: Reading, rows: Array) -> tuple[Outcome, Array]:

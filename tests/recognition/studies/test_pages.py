@@ -15,7 +15,7 @@ from carsite.vision.progress import silent
 from recognition import services
 from recognition.evaluation.methods import METHODS
 from recognition.models import Photo
-from recognition.studies import photo_sets, verifiers
+from recognition.studies import photo_sets, stored, verifiers
 from recognition.studies.matrix import Matrix
 from recognition.studies.models import HandPose, Measurement, PhotoSet, Study
 from recognition.studies.stored import summary_of
@@ -218,6 +218,16 @@ def test_a_keypoint_study_runs_and_draws_its_matches(curator, folder, run_jobs):
         assert curator.get(unescape(picture)).getvalue()[:2] == b"\xff\xd8"
     assert curator.get(f"{url}keypoints/99.jpg").status_code == 404
     assert export(curator, Study.objects.first(), "scores.csv").count("ORB/ORB") == 3
+
+    study = Study.objects.first()
+    whole = json.loads(export(curator, study, "record.json"))["results"]
+    assert np.shape(whole["pairs"]["ORB/ORB"]["matches"]) == (
+        len(whole["photos"]),
+        len(whole["frames"]),
+    )
+    cards = curator.get(url).context["cards"]
+    Study.objects.filter(pk=study.pk).update(results=stored.write(study, whole))  # as it once was
+    assert curator.get(url).context["cards"] == cards
 
 
 def test_viewers_change_nothing_and_bad_addresses_are_not_found(viewer, studied):
