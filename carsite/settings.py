@@ -88,7 +88,8 @@ SQLITE: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": DATA_DIR / "carsite.sqlite3",
     "OPTIONS": {
-        "init_command": "PRAGMA journal_mode=WAL",  # readers never wait for a writer
+        # Readers never wait for a writer. Each thread has a cache; one over 500 kB is no quicker.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-500",
         "transaction_mode": "IMMEDIATE",  # writers queue up, instead of failing midway
         "timeout": 20,
     },
