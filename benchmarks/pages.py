@@ -40,6 +40,7 @@ TYPED = {
     "/api/listings": ["verdict=flagged", "listing=Lot+7"],
     "/api/jobs": ["state=done", "offset=49000"],
     "/api/models": ["q=kia"],
+    "/studies/1/compare/": ["with=2", "against=curves"],
 }
 
 
@@ -96,11 +97,7 @@ def _pages(client, only: str) -> Iterator[tuple[str, int]]:
     from django.db import connection
     from django.test.utils import CaptureQueriesContext
 
-    from tests.walk.addresses import address, routes
-
-    for name, route in routes().items():
-        if not re.search(only, path := address(name, route)) or re.search(r"\.|export", route):
-            continue  # files and downloads grow with what they hold
+    for path in filter(re.compile(only).search, _paths()):
         urls = [path]
         for url in urls:
             with CaptureQueriesContext(connection) as queries:
@@ -110,6 +107,16 @@ def _pages(client, only: str) -> Iterator[tuple[str, int]]:
             elif response.status_code == 200 and not response.streaming:
                 yield url, len(queries)
                 urls += _variants(path, response.text) if url == path else []
+
+
+def _paths() -> list[str]:
+    """Files and downloads are left out, as they grow with what they hold."""
+    from recognition.studies.models import Study
+    from tests.walk.addresses import address, routes
+
+    pages = [each for each in routes().items() if not re.search(r"\.|export", each[1])]
+    studies = [study.get_absolute_url() for study in Study.objects.all()]  # kinds differ
+    return list(dict.fromkeys([*(address(*page) for page in pages), *studies]))
 
 
 def _variants(path: str, page: str) -> list[str]:
