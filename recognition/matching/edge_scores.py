@@ -32,11 +32,13 @@ def matches(pixels: Array, normals: Array, field: EdgeField) -> Array:
     return closeness
 
 
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def matches_over_chance(pose: Pose, points: Array, tangents: Array, field: EdgeField) -> Array:
     """(N,): each point's match, less its match when shifted aside. Busy texture matches both."""
     pixels, normals = project_curves(pose, points, tangents)
-    aside = [matches(pixels + way * CHANCE_SHIFT_PX * normals, normals, field) for way in (-1, 1)]
-    return np.asarray(matches(pixels, normals, field) - (aside[0] + aside[1]) / 2)
+    shift = CHANCE_SHIFT_PX * normals
+    aside = matches(pixels - shift, normals, field) + matches(pixels + shift, normals, field)
+    return np.asarray(matches(pixels, normals, field) - aside / 2)
 
 
 def paper_distances(

@@ -88,10 +88,11 @@ def project(pose: Pose, points: Array) -> Array:
     return pixels
 
 
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def extent(pose: Pose, points: Array) -> Array:
     """(2, 2): the least and the greatest pixel."""
-    x, y = project(pose, points).T  # numpy is slow to reduce along a long first axis
-    return np.array([[x.min(), y.min()], [x.max(), y.max()]])
+    x, y = project(pose, points).T
+    return np.array(((x.min(), y.min()), (x.max(), y.max())))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from carsite.vision.arrays import Array
 from carsite.vision.box import Box
+from carsite.vision.camera import Camera
 from carsite.vision.description import Description, centred, layout
 from carsite.vision.edges import Edges, find_edges, nearest_point_map
 from carsite.vision.images import Crop, Picture, size_for_area, transform
@@ -15,11 +16,13 @@ from carsite.vision.parallel import in_parallel
 from carsite.vision.wheels import WheelPair, find_wheel_pair
 from recognition.matching.chamfer import EdgeField
 from recognition.matching.template import Template
+from recognition.matching.wheel_pose import poses_without_model
 
 CROP_AREA_PX = 170_000
 CROP_MARGIN = 0.07  # the detector's box may cut the car
 MIN_CHAIN_PX = 8
 MIN_EDGE_POINTS = 200
+FALLBACK_FOCAL = 1.2  # in widths of the car's box, where the wheels leave the lens open
 OFF_CENTRE = 0.5  # of the car's width
 
 
@@ -74,6 +77,16 @@ class Scene:
     @lazy
     def wheels(self) -> WheelPair | None:
         return find_wheel_pair(self.crop.pixels, self.car_box)
+
+    @property
+    def lens(self) -> tuple[Array, float]:
+        """A principal point, and a focal length to fall back on."""
+        return self.principal_points[0], FALLBACK_FOCAL * self.car_box.width
+
+    @lazy
+    def typical_cameras(self) -> list[Camera]:
+        """What the wheels say of a typical car of length 1."""
+        return poses_without_model(self.wheels, 1.0, *self.lens) if self.wheels else []
 
     @lazy
     def patch_pixels(self) -> Array:

@@ -8,11 +8,10 @@ from recognition.matching.patch_pose import pose_from_patches
 from recognition.matching.pose import Pose
 from recognition.matching.scene import Scene
 from recognition.matching.template import Templates
-from recognition.matching.wheel_pose import poses_from_rims, poses_without_model
+from recognition.matching.wheel_pose import poses_from_rims
 
 Initialiser = Callable[[Scene, Templates], list[Pose]]
 
-FALLBACK_FOCAL = 1.2  # in widths of the car's box, where the wheels leave the lens open
 ZOOMS = (1.0, 1.045, 0.97)  # patches place a car well, but misjudge its size by a few percent
 
 
@@ -24,13 +23,11 @@ def patches(scene: Scene, templates: Templates) -> list[Pose]:
 def wheels(scene: Scene, templates: Templates) -> list[Pose]:
     if scene.wheels is None:
         return []
-    return list(map(Pose.of, poses_from_rims(scene.wheels, templates.rims, *_lens(scene))))
+    return list(map(Pose.of, poses_from_rims(scene.wheels, templates.rims, *scene.lens)))
 
 
 def wheels_without_model(scene: Scene, templates: Templates) -> list[Pose]:
-    if scene.wheels is None:
-        return []
-    return list(map(Pose.of, poses_without_model(scene.wheels, 1.0, *_lens(scene))))
+    return list(map(Pose.of, scene.typical_cameras))
 
 
 def layout(scene: Scene, templates: Templates) -> list[Pose]:
@@ -48,8 +45,3 @@ COSTLY: dict[str, Initialiser] = {
     "wheels, model-free": wheels_without_model,
     "layout": layout,
 }
-
-
-def _lens(scene: Scene) -> tuple[tuple[float, float], float]:
-    x, y = scene.principal_points[0]
-    return (x, y), FALLBACK_FOCAL * scene.car_box.width

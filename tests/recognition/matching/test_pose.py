@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
 
 from carsite.vision.arrays import unit
 from recognition.matching.patch_pose import FIT_SCALES_PX, fit_points
-from recognition.matching.pose import Pose, Pulls, jacobian, moved, project, residuals
+from recognition.matching.pose import Pose, Pulls, jacobian, moved, project, residuals, turned
 from reconstruction.samples.showroom import orbit_camera
 
 
@@ -19,6 +20,13 @@ def test_a_pose_projects_as_its_camera_does(scene):
     _, camera, points = scene
     assert_allclose(project(Pose.of(camera), points), camera.project(points))
     assert_allclose(Pose.of(camera).camera.matrix, camera.matrix)
+
+
+def test_a_turn_is_the_rotation_that_its_vector_names(scene):
+    random, camera, _ = scene
+    for turn in random.normal(size=3), np.zeros(3):
+        expected = Rotation.from_rotvec(turn).as_matrix() @ camera.R
+        assert_allclose(turned(camera.R, turn), expected, atol=1e-9)
 
 
 def test_the_jacobian_is_the_numerical_one(scene):

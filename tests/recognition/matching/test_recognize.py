@@ -1,10 +1,12 @@
 """The real networks on sample cars. This checks geometry, not accuracy on real cars."""
 
+import weakref
 from functools import cache
 
 import cv2
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from carsite.vision.box import Box
@@ -16,8 +18,12 @@ from recognition.matching.chamfer import Settings
 from recognition.matching.fitting import fit_model
 from recognition.matching.plates import find_plates, on_plates
 from recognition.matching.recognize import find_scenes, recognize
+from recognition.matching.telling import PEN_PX, drawing_of
+from recognition.matching.template import Templates
+from reconstruction.geometry.archive import dump_model, load_model
 from reconstruction.geometry.model import RealSize
 from reconstruction.geometry.real_size import in_real_size
+from reconstruction.geometry.volume import pixel_grid
 from reconstruction.samples.livery import Part
 from reconstruction.samples.showroom import OTHER_CARS, orbit_camera, render_photo, render_view
 from tests.sample_builds import SALOON, SUV, saloon, suv
@@ -70,6 +76,33 @@ def test_each_initialiser_finds_the_pose_by_itself(name):
     fit = fit_model(scene, catalogue().templates(catalogue().entries[0]), {name: initialiser})
     assert fit.start == name
     assert degrees_between(fit.pose.camera, photo.camera) < 1.5
+
+
+def test_one_good_start_wins_among_many_bad_ones():
+    photo, scene = three_quarters()
+    initialisers = {
+        str(azimuth_deg): starts.by_hand(orbit_camera((960, 640), 1280, azimuth_deg, 9, 1.85))
+        for azimuth_deg in (0, 100, 145, 190, 58, 235, 280, 325)
+    }
+    fit = fit_model(scene, catalogue().templates(catalogue().entries[0]), initialisers)
+    assert fit.start == "58"
+    assert degrees_between(fit.pose.camera, photo.camera) < 1.5
+
+
+def test_a_prepared_build_lets_go_of_its_silhouettes():
+    model = load_model(dump_model(saloon()[1]))
+    templates, silhouette = Templates(model), weakref.ref(model.views[0].silhouette)
+    del model
+    assert silhouette() is None
+    assert len(templates[0].points)
+
+
+def test_a_drawing_knows_the_nearest_point_of_every_pixel_near_a_curve():
+    points = np.random.default_rng(0).uniform(0, (39, 29), (25, 2))
+    gaps = cdist(pixel_grid((40, 30)), points)
+    near = gaps.min(axis=1) < PEN_PX
+    owners = drawing_of(points, points, (40, 30)).nearest.ravel()
+    assert np.array_equal(owners[near], gaps.argmin(axis=1)[near])
 
 
 @pytest.mark.parametrize("perpendicular", [True, False])
