@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
 
 from recognition import cards, checks, intake, listing_index, listings, services
 from recognition.forms import NameForm
@@ -30,6 +31,7 @@ def _tab(request: HttpRequest) -> str:
     return show if (show := request.GET.get("show", "")) in TABS else "all"
 
 
+@require_safe
 def listing_list(request: HttpRequest) -> HttpResponse:
     found, show = _searched(request), _tab(request)
     tally = found.tally()
@@ -48,6 +50,7 @@ def listing_list(request: HttpRequest) -> HttpResponse:
     return render(request, "recognition/listings.html", context)
 
 
+@require_safe
 def export(request: HttpRequest) -> FileResponse:
     shown = _searched(request).having(_tab(request))
     return files.download(checks.checks_csv(shown, request.build_absolute_uri("/")), "listings.csv")
