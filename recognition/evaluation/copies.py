@@ -2,8 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_array, vstack
-from scipy.sparse.csgraph import connected_components
+import scipy  # its parts load on first use, so they stay out of the web process
 
 from carsite.vision.arrays import Array, unit
 from carsite.vision.box import Box
@@ -32,6 +31,6 @@ def copy_groups(fingerprints: list[str], new: int | None = None) -> Array:
     plain, mirrored = (unit(p.reshape(len(p), -1)) for p in (prints, prints[..., ::-1]))
     blocks = np.array_split(plain[:new], len(plain[:new]) // ROWS_AT_ONCE + 1)
     alike = (np.maximum(rows @ plain.T, rows @ mirrored.T) > COPY_LIKENESS for rows in blocks)
-    links = vstack(list(map(csr_array, alike)), format="csr")
+    links = scipy.sparse.vstack(list(map(scipy.sparse.csr_array, alike)), format="csr")
     links.resize((len(plain), len(plain)))
-    return connected_components(links, directed=False)[1]
+    return scipy.sparse.csgraph.connected_components(links, directed=False)[1]

@@ -7,9 +7,9 @@ and a Newton step for all of them is a few matrix products.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
 from carsite.vision.arrays import Array, Mask
+from recognition.matching.verifier import expit
 
 LAMBDAS = np.geomspace(1000, 0.01, 6)  # falling, so that each fit starts the next
 FREE_INTERCEPT = 1e-6  # the penalty that only keeps a fold with no negatives finite
@@ -69,7 +69,7 @@ def at_odds(folds: Folds, positive: Mask, trains: Mask, odds: float) -> Folds:
     """
     counts = trains.sum(axis=1, keepdims=True)
     share = (trains & positive).sum(axis=1, keepdims=True) / counts
-    shift = np.log(odds) - logit(share)
+    shift = np.log(odds * (1 - share) / share)
     # The inner step has the same tilt: this is what it comes to with an intercept alone.
     tilt = trains * (share - positive) / ((counts - 1) * share * (1 - share))
     coefficients = folds.coefficients + shift * np.eye(1, folds.coefficients.shape[1])

@@ -31,22 +31,32 @@ def likeliest(probability: Array, accepted: Mask) -> Array:
     return np.where(offers.any(axis=1), offers.argmax(axis=1), probability.shape[1])
 
 
-def precision_recall(
-    scores: Array, positive: Mask, weights: Array | None = None
-) -> tuple[Array, Array]:
-    """Precision and recall (..., T) at each distinct score, for each row of weights (..., P)."""
+def precision_recall(scores: Array, positive: Mask) -> tuple[Array, Array]:
+    """Precision and recall (T,) at each distinct score."""
     order = np.argsort(-scores, kind="stable")
     ends = np.flatnonzero(np.diff(scores[order], append=-np.inf))
-    weights = np.ones(len(scores)) if weights is None else weights[..., order]
-    found = np.cumsum(weights * positive[order], axis=-1)[..., ends]
-    taken = np.cumsum(weights, axis=-1)[..., ends]
-    return found / np.maximum(taken, 1), _share(found, found[..., -1:])
+    found = np.cumsum(positive[order])[ends]
+    return found / (ends + 1), _share(found, found[-1:])
 
 
 def average_precision(scores: Array, positive: Mask, weights: Array | None = None) -> Array:
-    """NaN where there is no positive."""
-    precision, recall = precision_recall(scores, positive, weights)
-    return np.sum(precision * np.diff(recall, prepend=0), axis=-1)
+    """For each row of photo weights (..., P). NaN where there is no positive."""
+    weights = np.ones(len(scores)) if weights is None else weights
+    levels = np.unique(scores[positive])[::-1]  # recall rises only at these
+    place = np.searchsorted(-levels, -scores)  # the first level that takes each photo
+    gained, taken = (
+        _sums(weights, np.flatnonzero(among & (place < len(levels))), place, len(levels))
+        for among in (positive, True)
+    )
+    precision = np.cumsum(gained, axis=-1) / np.maximum(np.cumsum(taken, axis=-1), 1)
+    return _share(np.sum(precision * gained, axis=-1), gained.sum(axis=-1))
+
+
+def _sums(weights: Array, photos: Array, place: Array, places: int) -> Array:
+    """(..., places): the weight of these photos in each place, none of which is empty."""
+    photos = photos[np.argsort(place[photos], kind="stable")]
+    starts = np.searchsorted(place[photos], np.arange(places))
+    return np.add.reduceat(weights[..., photos], starts, axis=-1)
 
 
 def confusion(truth: Array, answers: Array, labels: int) -> Array:

@@ -6,12 +6,11 @@ from math import ceil
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from carsite.vision.arrays import Array, Mask
 from recognition.evaluation.loocv import LAMBDAS, at_odds, fit_folds, folds_of
 from recognition.evaluation.metrics import Outcome, likeliest
-from recognition.matching.verifier import Regression, Verifier, default_verifier
+from recognition.matching.verifier import Regression, Verifier, default_verifier, expit
 
 MIN_EXAMPLES = 5  # of each kind; with fewer, a model keeps the default verifier's judgement
 
@@ -36,11 +35,11 @@ class TrainedVerifier(Verifier):
 
     lessons: Mapping[tuple[str, str], Lesson]  # by method and model
 
-    def probability(self, method: str, model: str, scores: Mapping[str, float]) -> float:
+    def regression(self, method: str, model: str) -> Regression:
         lesson = self.lessons.get((method, model))
         if lesson is None:
-            return super().probability(method, model, scores)
-        return float(expit(Regression(lesson.weights, lesson.intercept).logit(scores)))
+            return super().regression(method, model)
+        return Regression(lesson.weights, lesson.intercept)
 
     def threshold(self, method: str, model: str) -> float:
         lesson = self.lessons.get((method, model))
@@ -90,11 +89,12 @@ def train(
 def judge(verifier: Verifier, method: str, scores: Scores, models: Sequence[str]) -> Outcome:
     """What a verifier makes of these scores. Its thresholds hold at any recall."""
     used = {name: scores[name] for name in verifier.regressions[method].weights}
-    tried = np.isfinite(list(used.values())).all(axis=0)
+    tried = np.asarray(np.isfinite(list(used.values())).all(axis=0))
     probability = np.zeros(tried.shape)
-    for photo, model in np.argwhere(tried):
-        case = {name: values[photo, model] for name, values in used.items()}
-        probability[photo, model] = verifier.probability(method, models[model], case)
+    for column, model in enumerate(models):
+        cells = tried[:, column], column
+        cases = {name: values[cells] for name, values in used.items()}
+        probability[cells] = expit(verifier.regression(method, model).logit(cases))
     accepted = probability >= [verifier.threshold(method, model) for model in models]
     return Outcome(probability, 1.0 - accepted, likeliest(probability, accepted))
 

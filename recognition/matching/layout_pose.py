@@ -13,7 +13,7 @@ from recognition.matching.template import Templates
 
 VIEWS_TRIED = 4
 CELL_PX = 8
-DIRECTIONS = 4
+DIRECTIONS = 4  # as `_direction` tells them apart
 BORDER = 2  # cells: the blur's reach
 SOFTENING = 0.5  # of the mean descriptor's length: cells with few edges stay faint
 # One move along each of a pose's parameters; the search halves them after each round.
@@ -29,9 +29,9 @@ def poses_from_layout(scene: Scene, templates: Templates, centre: Array) -> list
     edges = scene.edges.points.astype(float), scene.edges.normals.astype(float)
     photo = descriptors(*edges, rows, columns)
     views = templates.likest(scene.layout, VIEWS_TRIED)
-    boxed = [(boxed_pose(scene, view, centre), *view.sparse) for view in views]
-    start = min(boxed, key=lambda each: _distance(*each, photo))
-    return [search(*start, photo, moves) for moves in SEARCHES]
+    boxed = {view: boxed_pose(scene, view, centre) for view in views}
+    best = min(views, key=lambda view: _distance(boxed[view], *view.sparse, photo))
+    return [search(boxed[best], *best.sparse, photo, moves) for moves in SEARCHES]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

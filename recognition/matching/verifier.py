@@ -9,12 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from carsite.vision.arrays import Array
 
 DEFAULT_FILE = Path(__file__).with_name("verifier.json")
 THRESHOLD = 0.35  # under a half, as most photos sent in are of models in the catalogue
+
+
+def expit(logit: Array) -> Array:
+    """As scipy's, which takes the web process 20 MB to import."""
+    return np.exp(-np.logaddexp(0, -logit))
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,10 @@ class Verifier:
     version: str
 
     def probability(self, method: str, model: str, scores: Mapping[str, float]) -> float:
-        return float(expit(self.regressions[method].logit(scores)))
+        return float(expit(self.regression(method, model).logit(scores)))
+
+    def regression(self, method: str, model: str) -> Regression:
+        return self.regressions[method]
 
     def threshold(self, method: str, model: str) -> float:
         """A car is "other" if no model's probability reaches that model's threshold."""

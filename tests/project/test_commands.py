@@ -45,10 +45,10 @@ def test_a_port_in_use_gets_a_plain_message(site):
     assert "Choose another with --port" in result.stderr
 
 
-def test_the_web_process_imports_neither_torch_nor_numba(site):
+def test_the_web_process_imports_none_of_the_large_libraries(site):
     script = (
         "import sys, carsite.management.commands.serve, carsite.urls, carsite.celery\n"
-        "print(sorted({'torch', 'numba', 'transformers'} & set(sys.modules)))"
+        "print(sorted({'torch', 'numba', 'transformers', 'scipy.special'} & set(sys.modules)))"
     )
     assert shell(site, script) == "[]"
 

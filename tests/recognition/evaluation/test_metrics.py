@@ -16,6 +16,10 @@ def test_average_precision_is_scikit_learns_with_ties_and_weights():
     assert metrics.average_precision(scores, positive, weights) == pytest.approx(expected)
 
 
+def test_average_precision_is_undefined_with_no_positive():
+    assert np.isnan(metrics.average_precision(np.arange(5.0), np.zeros(5, bool)))
+
+
 def test_a_car_is_other_only_if_every_model_rejects_it():
     probability = np.array([[0.9, 0.2], [0.9, 0.2], [0.9, 0.2]])
     accepted = np.array([[True, True], [False, True], [False, False]])
