@@ -14,7 +14,6 @@ from pathlib import Path
 import httpx2
 
 MANAGE = Path(__file__).parents[1] / "manage.py"
-START_PATIENCE_S = 60
 NEW_TOKEN = """
 from carsite.accounts import models, tokens
 user, _ = models.User.objects.get_or_create(username="benchmark", role=models.Role.CURATOR)
@@ -73,10 +72,6 @@ class Site:
             try:
                 url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
                 options = {"headers": headers, "timeout": 120, "trust_env": False}
-                for _ in range(START_PATIENCE_S):  # until the workers have said that they are there
-                    if httpx2.get(f"{url}/health", trust_env=False).is_success:
-                        break
-                    time.sleep(1)
                 yield httpx2.Client(base_url=f"{url}/api", **options), server.pid
             finally:
                 server.terminate()

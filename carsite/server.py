@@ -1,6 +1,5 @@
 """The web server: waitress, which takes in a whole request before Django sees any of it."""
 
-import ctypes
 import gc
 from contextlib import suppress
 from importlib import import_module
@@ -13,14 +12,12 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.utilities import Error
 
+from carsite import memory
 from carsite.disk import DISK_FULL, INSUFFICIENT_STORAGE
 from carsite.wsgi import application
 
 WEB_THREADS = 8  # a browser opens six connections
 MAX_REQUEST_BYTES = 4_100 * 10**6  # above the largest bundle, so that a file's own limit is named
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # options of glibc's malloc
-LARGE_BLOCK_BYTES = 2**20  # above a page's text, and below a picture's pixels
-SPARE_BYTES = 8 * 2**20  # kept for the next request, as fresh memory is slow to touch
 
 
 class NoRoom(Error):
@@ -64,16 +61,8 @@ class Channel(HTTPChannel):
     parser_class = Parser
 
 
-def _share_memory() -> None:
-    """Or else each thread keeps, for good, a heap as large as its largest request."""
-    mallopt = ctypes.CDLL(None).mallopt
-    mallopt(M_ARENA_MAX, 1)
-    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES)  # these go back to the system when freed
-    mallopt(M_TRIM_THRESHOLD, SPARE_BYTES)
-
-
 def create_server(host: str, port: int, **options: Any) -> Any:
-    _share_memory()
+    memory.share_one_heap()
     server = waitress.create_server(
         application,
         host=host,

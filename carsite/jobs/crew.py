@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from carsite.jobs import sweeper
@@ -19,6 +19,7 @@ from carsite.jobs.models import Job, Queue, State, Worker
 # one for whoever is waiting at the screen, and one for everything else.
 SHIFTS = ((Queue.INTERACTIVE,), (Queue.BUILDS, Queue.BATCH))
 GRACE_S = 3  # lets a photo finish; a build is queued again for the next start
+START_S = 20  # a worker signs on within two or three; one that cannot must not hold up the site
 POLL_S = 0.1
 
 logger = logging.getLogger(__name__)
@@ -43,6 +44,9 @@ class WorkerProcess:
     def is_alive(self) -> bool:
         return self.process.poll() is None
 
+    def is_starting(self) -> bool:
+        return self.is_alive() and Worker.objects.filter(name=self.name).count() < len(self.queues)
+
     def kill(self) -> None:
         with suppress(ProcessLookupError), self.process:
             os.killpg(self.process.pid, signal.SIGKILL)
@@ -54,6 +58,10 @@ class WorkerProcess:
 class Crew:
     def __init__(self, shifts: Sequence[Sequence[Queue]]) -> None:
         self.workers = [WorkerProcess(queues) for queues in shifts]
+
+    def await_arrival(self) -> None:
+        """Or else the first caller would be told that no worker is running."""
+        _wait_while(lambda: any(each.is_starting() for each in self.workers), START_S)
 
     def replace_the_dead(self) -> None:
         for place, worker in enumerate(self.workers):
@@ -78,9 +86,13 @@ class Crew:
     def _let_jobs_finish(self) -> None:
         for worker in self.workers:
             worker.process.terminate()
-        deadline = time.monotonic() + GRACE_S
-        while time.monotonic() < deadline and any(each.jobs.exists() for each in self.workers):
-            time.sleep(POLL_S)
+        _wait_while(lambda: any(each.jobs.exists() for each in self.workers), GRACE_S)
+
+
+def _wait_while(condition: Callable[[], bool], patience_s: float) -> None:
+    deadline = time.monotonic() + patience_s
+    while time.monotonic() < deadline and condition():
+        time.sleep(POLL_S)
 
 
 def die_with_supervisor() -> None:

@@ -2,17 +2,21 @@
 
 import warnings
 from collections.abc import Sequence
+from datetime import timedelta
 
 from celery import signals
 from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.db import connection
 from django.utils import timezone
 
+from carsite import memory
 from carsite.celery import app
 from carsite.jobs import broker, runner, scratch, sweeper
 from carsite.jobs.models import HEARTBEAT, Job, Queue, State, Worker
 from carsite.jobs.pulse import attempt, repeat
 from carsite.jobs.warmup import WarmUp
+
+TRIM_INTERVAL = timedelta(seconds=15)
 
 
 class Shift:
@@ -25,6 +29,7 @@ class Shift:
 
     def begin(self, **signal: object) -> None:
         repeat(self.show_presence, HEARTBEAT, at_once=True)
+        repeat(memory.give_back, TRIM_INTERVAL)
         attempt(self.take_over)
         if Queue.INTERACTIVE in self.queues:
             self.warm_up.start()

@@ -87,7 +87,8 @@ def _extreme_planes(
                 ahead, aside = a * x[k] + b * y[k] + c * z[k], d * x[k] + e * y[k] + f * z[k]
                 # Orders the rays as their angles would, without an arctangent for each.
                 order[k] = np.copysign(1 - ahead / (abs(ahead) + abs(aside) + 1e-12), aside)
-            for side, k in enumerate((order.argmin(), order.argmax())):
+            for side in range(2):
+                k = int(order.argmax() if side else order.argmin())
                 ahead, aside = a * x[k] + b * y[k] + c * z[k], d * x[k] + e * y[k] + f * z[k]
                 turn[p, view, side] = np.arctan2(aside, ahead)
                 reach[p, view, side] = np.sqrt(aside * aside + ahead * ahead)

@@ -7,6 +7,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -75,6 +76,10 @@ def test_an_interactive_job_overtakes_a_build_though_the_warm_up_failed(live_sit
     assert live_site.ended(live_site.enqueue("write_result", "interactive"))["state"] == "done"
     assert live_site.job(build)["state"] == "running"
     assert "no weights here" in live_site.log.read_text()
+
+
+def test_the_workers_are_there_when_the_site_is_announced(live_site):
+    assert httpx2.get(f"{live_site.url}/health", trust_env=False).status_code == 200
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -50,6 +50,7 @@ class Command(BaseCommand):
         repeat(forget_abandoned, TIDY_INTERVAL, at_once=True)
         repeat(rulings.catch_up, JUDGING_INTERVAL, at_once=True)
         try:
+            attempt(crew.await_arrival)
             threading.Thread(target=server.run, daemon=True).start()
             here = LOOPBACK if host.is_unspecified else host
             self.announce(settings.PUBLIC_URL or f"http://{here}:{server.effective_port}")
