@@ -28,9 +28,9 @@ STANDING = Func(
         Func(part, template="coalesce(CAST(%(expressions)s AS text), '')")
         for part in ("answer", "label_model", "label_other", "claim", Q(deleted_at=None))
     ),
-    template="(%(expressions)s)",
-    arg_joiner=" || ' ' || ",
+    arg_joiner=" || ' ' || ",  # in the migration's order, or Django would see a change
     output_field=models.CharField(),
+    template="(%(expressions)s)",
 )
 UNJUDGED = ~Q(judged=STANDING)
 

@@ -40,6 +40,8 @@ def fit_folds(features: Array, positive: Mask, trains: Mask, prior: Array | None
 
     With `prior` logits (P,), the fit is a correction to them, which λ shrinks towards none.
     """
+    origin = features.mean(axis=0)  # no fit depends on it; about 0, a narrow score loses its digits
+    features = features - origin
     design = np.column_stack([np.ones(len(features)), features])
     offset = np.zeros(len(design)) if prior is None else prior
     counts = trains.sum(axis=1, keepdims=True)
@@ -58,6 +60,7 @@ def fit_folds(features: Array, positive: Mask, trains: Mask, prior: Array | None
         losses[:, index] = np.sum(surprise * trains, axis=1) / counts[:, 0]
         better = losses.argmin(axis=1) == index
         best[better], best_logits[better] = coefficients[better], logits[better]
+    best[:, 0] -= best[:, 1:] @ origin
     return Folds(best, spreads, losses, best_logits)
 
 

@@ -29,9 +29,9 @@ def poses_from_layout(scene: Scene, templates: Templates, centre: Array) -> list
     edges = scene.edges.points.astype(float), scene.edges.normals.astype(float)
     photo = descriptors(*edges, rows, columns)
     views = templates.likest(scene.layout, VIEWS_TRIED)
-    boxed = {view: boxed_pose(scene, view, centre) for view in views}
-    best = min(views, key=lambda view: _distance(boxed[view], *view.sparse, photo))
-    return [search(boxed[best], *best.sparse, photo, moves) for moves in SEARCHES]
+    starts = [(boxed_pose(scene, view, centre), *view.sparse, photo) for view in views]
+    best = min(starts, key=lambda start: _distance(*start))
+    return [search(*best, moves) for moves in SEARCHES]
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
