@@ -136,33 +136,28 @@ class SiteIndex:
 def match_folders() -> Plan[int]:
     """Labels for the unlabelled photos, from the names of the folders that they came in."""
     plan: Plan[int] = Plan()
-    spellings = services.label_spellings()
-    said: dict[int, tuple[str, str]] = {}  # a photo's label, and the path that gave it
-    for folder, files in _unlabelled_by_folder().items():
-        if (label := spellings.get(names.name_key(folder))) is None:
-            reason = services.no_such_model(folder)
-            plan.problems += [(path, reason) for path, _ in files]
-            continue
-        photos = []
-        for path, photo in files:
+    spellings, by_folder = services.label_spellings(), defaultdict(list)
+    said: dict[int, tuple[str, str]] = {}  # a photo's first label, and the path that gave it
+
+    @cache  # thousands of files share a folder
+    def read(parent: str) -> tuple[str, str | None, str]:
+        folder = path_of(parent).name
+        return folder, spellings.get(names.name_key(folder)), services.no_such_model(folder)
+
+    unlabelled = Photo.objects.exclude(LABELLED).filter(arrivals__isnull=False)
+    for path, photo in unlabelled.order_by("pk", "arrivals").values_list("arrivals__path", "pk"):
+        folder, label, unknown = read(path.replace("\\", "/").rpartition("/")[0])
+        if label is None:
+            plan.problems.append((path, unknown))
+        elif label:
             earlier, where = said.setdefault(photo, (label, path))
             if earlier == label:
-                photos.append(photo)
+                by_folder[folder, label].append(photo)
             else:
                 plan.problems.append((path, _contradiction(where, earlier, label)))
-        if photos:
-            plan.matches.append(Match(Row(folder, label=folder), photos, "", None, label))
+    for (folder, label), photos in by_folder.items():
+        plan.matches.append(Match(Row(folder, label=folder), photos, "", None, label))
     return plan
-
-
-def _unlabelled_by_folder() -> dict[str, list[tuple[str, int]]]:
-    """Paths and their photos, by the folder's name. Each folder's path is parsed only once."""
-    files, name_of = defaultdict(list), cache(lambda folder: path_of(folder).name)
-    arrivals = Photo.objects.exclude(LABELLED).filter(arrivals__isnull=False).order_by("pk")
-    for file in arrivals.values_list("arrivals__path", "pk"):
-        files[name_of(file[0].replace("\\", "/").rpartition("/")[0])].append(file)
-    files.pop("", None)
-    return files
 
 
 def replaced_labels(plan: Plan[int]) -> int:

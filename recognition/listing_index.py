@@ -1,5 +1,6 @@
 """Listings, and photos with a claim of their own, as one list to count, filter and page."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,7 +31,8 @@ class Index:
         for word in words:
             claimed = Q(claim__key__contains=name_key(word))
             listings = listings.filter(claimed | Q(key__contains=name_key(word)))
-            photos = photos.filter(claimed | Q(name__icontains=word))
+            named = Q(name__iregex=re.escape(word))  # SQLite's LIKE folds only ASCII
+            photos = photos.filter(claimed | named)
         return Index(listings, photos)
 
     def having(self, verdict: str) -> "Index":

@@ -2,6 +2,7 @@
 
 Judging 5,000 listings takes seconds, so only what has changed is judged again. The database
 notices a photo's own changes, through `UNJUDGED`. Any other change must call `forget`.
+A release that changes the rules in `verdicts` or `checks` needs a migration that forgets them all.
 """
 
 from collections import defaultdict
@@ -30,8 +31,9 @@ def resting_on(models: Iterable[CarModel]) -> QuerySet[Photo]:
     """The photos whose verdicts may change when these models are merged, renamed or purged."""
     answers = Candidate.objects.filter(build__sequence__car_model__in=models).values("prediction")
     members = Listing.photos.through.objects.filter(listing__claim__in=models).values("photo")
+    answered = Q(answer__in=answers) | Q(answer__car_model__in=models)
     return Photo.with_deleted.filter(
-        Q(answer__in=answers) | Q(pk__in=members) | Q(label_model__in=models) | Q(claim__in=models)
+        answered | Q(pk__in=members) | Q(label_model__in=models) | Q(claim__in=models)
     )
 
 
@@ -58,8 +60,8 @@ def _note_changes() -> None:
 
 
 def _take_due(table: type[Any]) -> QuerySet[Any]:
-    """They are locked before they are read, so a change that comes meanwhile is noted after."""
-    ids = _due(table).select_for_update().values_list("pk", flat=True)[:IDS_A_QUERY]
+    """Transactions take turns, so nothing changes between this and the storing."""
+    ids = _due(table).values_list("pk", flat=True)[:IDS_A_QUERY]
     return table._base_manager.filter(pk__in=list(ids))
 
 

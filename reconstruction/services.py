@@ -1,6 +1,6 @@
 """What pages and commands do with models, sequences and frames."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from datetime import datetime
 from operator import attrgetter
@@ -171,8 +171,11 @@ def resume_builds(sequences: QuerySet[Sequence], deleted_at: datetime) -> None:
         request_build(sequence)
 
 
-def purge_deleted() -> None:
-    """Remove deleted models and sequences for good, with their files."""
+def purge_deleted(before: Callable[[Iterable[CarModel]], None] = lambda models: None) -> None:
+    """Remove deleted models and sequences for good, with their files.
+
+    `before` hears, within each transaction, which models are about to lose something.
+    """
     deleted = Q(deleted_at__isnull=False)
     binned = Sequence.with_deleted.filter(deleted | Q(car_model__deleted_at__isnull=False))
     for pk in binned.values_list("pk", flat=True):
@@ -181,6 +184,8 @@ def purge_deleted() -> None:
                 free(sequence.folder)
                 for upload in sequence.upload_set.all():
                     free(upload.folder)
+                before([sequence.car_model])
                 sequence.delete()
     with transaction.atomic():  # a model that was deleted meanwhile waits, with its files
-        CarModel.with_deleted.filter(deleted, sequences=None).delete()
+        before(emptied := CarModel.with_deleted.filter(deleted, sequences=None))
+        emptied.delete()

@@ -5,14 +5,13 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import Q
 
 from carsite.dashboard.merging import undo_merge
 from carsite.dashboard.models import Merge
 from recognition import rulings
 from recognition import services as photos
 from recognition.intake import forget_old_zips
-from recognition.models import Photo, in_parts
+from recognition.models import Photo
 from reconstruction import services as models
 from reconstruction.builds import free_unused_builds
 from reconstruction.models import CarModel, Deletable, Sequence
@@ -71,22 +70,9 @@ def _bring_back(row: Deletable) -> None:
 
 def empty() -> None:
     photos.purge_deleted()
-    _purge_models()
+    models.purge_deleted(lambda losers: rulings.forget(rulings.resting_on(losers)))
     free_unused_builds()
     forget_abandoned()
-
-
-def _purge_models() -> None:
-    """The answers lose those models' candidates, so the verdicts on them are worked out again."""
-    binned = Q(deleted_at__isnull=False) | Q(sequences__deleted_at__isnull=False)
-    shaken = [
-        *rulings.resting_on(CarModel.with_deleted.filter(binned)).values_list("pk", flat=True)
-    ]
-    try:
-        models.purge_deleted()
-    finally:
-        for some in in_parts(shaken):
-            rulings.forget(Photo.with_deleted.filter(pk__in=some))
 
 
 def forget_abandoned() -> None:

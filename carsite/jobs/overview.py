@@ -76,4 +76,6 @@ def rows(jobs: JobQuerySet, page: Iterable[dict[str, Any]]) -> list[Job | Batch]
     for batch, state, count in folded.annotate(Count("pk")):
         counts[batch][state] = count
     shown = [firsts[summary["first"]] for summary in summaries]
-    return [Batch(job, counts[job.batch]) if job.batch in counts else job for job in shown]
+    # A whole batch may have left the state that is asked for since the page was counted.
+    batches = {batch for batch, each in counts.items() if any(each.values())}
+    return [Batch(job, counts[job.batch]) if job.batch in batches else job for job in shown]

@@ -44,10 +44,8 @@ def average_precision(scores: Array, positive: Mask, weights: Array | None = Non
     weights = np.ones(len(scores)) if weights is None else weights
     levels = np.unique(scores[positive])[::-1]  # recall rises only at these
     place = np.searchsorted(-levels, -scores)  # the first level that takes each photo
-    gained, taken = (
-        _sums(weights, np.flatnonzero(among & (place < len(levels))), place, len(levels))
-        for among in (positive, True)
-    )
+    gained = _sums(weights, np.flatnonzero(positive), place, len(levels))
+    taken = _sums(weights, np.flatnonzero(place < len(levels)), place, len(levels))
     precision = np.cumsum(gained, axis=-1) / np.maximum(np.cumsum(taken, axis=-1), 1)
     return _share(np.sum(precision * gained, axis=-1), gained.sum(axis=-1))
 

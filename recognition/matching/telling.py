@@ -21,22 +21,17 @@ SMOOTHING = 6  # points on each side
 
 def telling_points(view: Template, look_alikes: Sequence[Templates]) -> Array:
     """(N,) from 0 to 1: the share of look-alikes that, laid over the view, have no curve there."""
-    if not look_alikes:
+    nearest = (templates.nearest(view.camera)[0] for templates in look_alikes)
+    if not (others := [other for other in nearest if len(other.points)]):
         return np.ones(len(view.points))
     pose, size = _canvas(view)
     pixels, normals = project_curves(pose, view.points, view.tangents)
     drawing = drawing_of(pixels, normals, size)
     shared = []
-    for templates in look_alikes:
-        [other] = templates.nearest(view.camera)
+    for other in others:
         fitted = align(pose, *other.sparse, drawing, SCALES_PX, Settings())
-        shared.append(
-            matches(
-                pixels,
-                normals,
-                drawing_of(*project_curves(fitted, other.points, other.tangents), size),
-            )
-        )
+        theirs = drawing_of(*project_curves(fitted, other.points, other.tangents), size)
+        shared.append(matches(pixels, normals, theirs))
     return 1 - chains.running_mean(np.mean(shared, axis=0), view.bounds, SMOOTHING)
 
 

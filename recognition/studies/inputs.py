@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.template.defaultfilters import pluralize
 
 from recognition import predictions
+from recognition.cards import LABELLED
 from recognition.evaluation.methods import RECOGNITION
 from recognition.matching.answers import OTHER
 from recognition.matching.verifier import default_verifier
@@ -55,8 +56,7 @@ def pin(
 
 def photos_of(photo_set: PhotoSet | None) -> QuerySet[Photo]:
     """With no set, all labelled photos."""
-    labelled = Q(label_other=True) | Q(label_model__isnull=False)
-    return Photo.objects.filter(Q(memberships__photo_set=photo_set) if photo_set else labelled)
+    return Photo.objects.filter(Q(memberships__photo_set=photo_set) if photo_set else LABELLED)
 
 
 def builds_of(study: Study) -> tuple[Serving, ...]:

@@ -55,7 +55,8 @@ def calibrate(shots: Sequence[Shot], swinging: bool = False) -> Calibration:
     matches = match_neighbours(in_parallel(attrgetter("features"), shots))
     fit = partial(fit_swinging if swinging else fit_circle, tangency, matches, size)
     # The fit needs no wheels, and leaves the other cores free to find them.
-    rough, *_ = in_parallel(call, [fit, *(partial(getattr, shot, "wheels") for shot in shots)])
+    searches = [partial(getattr, shot, "wheels") for shot in shots]
+    rough, *_ = in_parallel(call, [fit, *searches])
     wheels = [shot.wheels for shot in shots]
     from_wheels = calibrate_from_wheels([pair for pair in wheels if pair], size, free_centre=True)
     table = _refine(

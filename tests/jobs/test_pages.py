@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from carsite.jobs import overview
 from carsite.jobs.models import Job, Queue, State, Worker
 from carsite.jobs.runner import claim, execute
 from carsite.jobs.templatetags.jobs import span
@@ -109,3 +110,11 @@ def test_the_banner_and_the_health_check_follow_the_workers(viewer, client):
 )
 def test_lengths_of_time_read_as_people_say_them(seconds, words):
     assert span(timedelta(seconds=seconds)) == words
+
+
+def test_a_batch_that_moves_on_while_its_page_is_made_shows_as_its_first_job(db):
+    first, _ = (Job.objects.create(handler="toy", subject=n, batch="b") for n in range(2))
+    queued = Job.objects.filter(state=State.QUEUED)
+    page = list(overview.groups(queued, fold=True))
+    Job.objects.update(state=State.DONE)
+    assert overview.rows(queued, page) == [first]

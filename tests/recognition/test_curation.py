@@ -41,6 +41,14 @@ def test_a_photo_in_two_models_folders_takes_one_label_and_names_the_other(curat
     assert any(reason.endswith("Keep one.") for _, reason in plan.problems)
 
 
+def test_a_photos_first_named_folder_gives_its_label(curator, photos, recognised):
+    late = recognised(9, " /late.png")
+    for path in ("Omoda C5/late.png", "Kia K9/late.png"):
+        late.arrivals.create(path=path)
+    plan = curator.get("/photos/import/?folders").context["plan"]
+    assert [match.label for match in plan.matches if late.pk in match.photos] == ["Omoda C5"]
+
+
 def test_the_grid_is_filtered_by_answer_label_folder_and_probability(viewer, photos):
     services.set_label(photos[3], "other")
     for query, places in [

@@ -10,7 +10,8 @@ from carsite.dashboard import bin, merging
 from recognition import listing_index, listings, rulings, services
 from recognition.checks import TITLES
 from recognition.models import UNJUDGED, Listing, Photo
-from reconstruction.services import delete_model, find_model
+from reconstruction.models import Sequence
+from reconstruction.services import delete_model, delete_sequence, find_model
 from tests.reconstruction.commands import run
 from tests.reconstruction.toys import noise
 
@@ -184,6 +185,27 @@ def test_a_verdict_follows_a_merge_and_its_undoing(mixed):
     assert verdicts() == {"=Lot": "mixed"}
 
 
+def test_a_verdict_follows_a_merge_of_models_whose_candidates_were_purged(mixed, built):
+    for seed, sequence in enumerate(Sequence.objects.all(), 5):
+        built(sequence.car_model.name, seed)
+        delete_sequence(sequence)
+    bin.empty()
+    assert verdicts() == {"=Lot": "mixed"}
+    merging.merge_models(find_model("Omoda C5"), find_model("Kia K9"))
+    assert verdicts() == {"=Lot": "consistent"}
+
+
+def test_a_verdict_follows_the_purge_of_the_sequences_that_left_it_in_doubt(recognised):
+    for seed, doubt in enumerate([(0.6, 0.4), (0.4, 0.6)]):
+        probabilities = dict(zip(["Kia K9", "Omoda C5"], doubt, strict=True))
+        listings.file_under(recognised(seed, f"{seed}.png", probabilities), "A")
+    assert verdicts() == {"A": "consistent"}
+    for sequence in Sequence.objects.all():
+        delete_sequence(sequence)
+    bin.empty()
+    assert verdicts() == {"A": "mixed"}
+
+
 def test_a_verdict_follows_a_photo_that_is_purged_before_anyone_looks(mixed):
     assert verdicts() == {"=Lot": "mixed"}
     services.delete_photo(mixed.photos.get(name="2.png"))
@@ -225,6 +247,13 @@ def test_listings_are_searched_by_name_and_claim_in_any_case(viewer, recognised)
     for words, names in [("ŠKODA", ["Škoda lot"]), ("k9 LOT", ["Other lot"]), ("%", [])]:
         page = viewer.get("/listings/", {"q": words}).context["page"]
         assert [check.name for check in page] == names
+
+
+def test_a_claimed_photo_is_found_by_its_name_in_any_case(viewer, recognised, run_jobs):
+    services.set_claim(recognised(0, "Škoda (1).png"), "Kia K9")
+    run_jobs()
+    for words, found in [("škoda (1", 1), ("š.oda", 0)]:
+        assert len(viewer.get("/listings/", {"q": words}).context["page"]) == found
 
 
 def test_more_changed_listings_take_no_more_queries(recognised):
