@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from heapq import nlargest
-from itertools import chain
 
 import numpy as np
 
 from carsite.vision.arrays import Array
-from carsite.vision.parallel import in_parallel
 from recognition.matching.chamfer import Settings, align
 from recognition.matching.edge_scores import matches_over_chance
 from recognition.matching.pose import Pose
@@ -43,13 +41,13 @@ def fit_model(
         quality = matches_over_chance(pose, *view.sparse, scene.field).mean()
         return Fit(pose, view, start, float(quality))
 
-    def begun(start: str) -> list[Fit]:
-        poses = initialisers[start](scene, templates)
-        return [aligned(pose, start, FIRST_SCALES_PX) for pose in poses]
-
-    fits = chain.from_iterable(in_parallel(begun, initialisers))
-    finalists = nlargest(FINALISTS, fits, key=lambda fit: fit.quality)
-    best = best_of(in_parallel(lambda f: aligned(f.pose, f.start, COARSE_SCALES_PX), finalists))
+    begun = (
+        aligned(pose, start, FIRST_SCALES_PX)
+        for start, initialiser in initialisers.items()
+        for pose in initialiser(scene, templates)
+    )
+    finalists = nlargest(FINALISTS, begun, key=lambda fit: fit.quality)
+    best = best_of(aligned(fit.pose, fit.start, COARSE_SCALES_PX) for fit in finalists)
     return best and aligned(best.pose, best.start, FINE_SCALES_PX)
 
 
