@@ -115,6 +115,12 @@ def photos_are_queued() -> bool:
     return Job.objects.filter(state=State.QUEUED, handler=RECOGNISE_HANDLER).exists()
 
 
+def count_active_jobs() -> int:
+    """A page asks this before it reads its photos. Asked after, a job that ended in between would
+    be shown as running, on a page that no longer refreshes."""
+    return Job.objects.active().filter(handler__in=HANDLERS).count()
+
+
 def await_answer(photo: Photo, patience_s: float) -> Photo:
     """The photo afresh, once its job has ended or the time is up."""
     deadline, rows = time.monotonic() + patience_s, Photo.with_deleted.filter(pk=photo.pk)

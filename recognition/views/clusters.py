@@ -10,7 +10,10 @@ from reconstruction.web import curator_action, page_of
 
 
 def cluster_list(request: HttpRequest) -> HttpResponse:
-    page, job = page_of(request, clusters.sizes()), clusters.latest_job()
+    # The jobs first, so that one which ends meanwhile still has the page refreshed.
+    job, rerunning = clusters.latest_job(), clusters.rerun_is_queued()
+    waiting = rerunning or clusters.unknown_cars().filter(job__state__in=ACTIVE).exists()
+    page = page_of(request, clusters.sizes())
     shown = clusters.shown(page)
     builds = Build.objects.serving().filter(sequence__car_model__in={c.nearest for c in shown})
     build_of = {build.sequence.car_model_id: build for build in builds.select_related("sequence")}
@@ -19,9 +22,8 @@ def cluster_list(request: HttpRequest) -> HttpResponse:
         "clusters": [(each, each.nearest and build_of.get(each.nearest.pk)) for each in shown],
         "job": job,
         "unsorted": clusters.unsorted(job).count(),
-        "unseen": 0 if clusters.rerun_is_queued() else clusters.unseen().count(),
-        "waiting": clusters.rerun_is_queued()
-        or clusters.unknown_cars().filter(job__state__in=ACTIVE).exists(),
+        "unseen": 0 if rerunning else clusters.unseen().count(),
+        "waiting": waiting,
         "least": clusters.MIN_PHOTOS,
     }
     return render(request, "recognition/clusters.html", context)

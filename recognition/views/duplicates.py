@@ -15,6 +15,8 @@ from reconstruction.web import cleaned, curator_action, page_of
 
 
 def duplicate_list(request: HttpRequest) -> HttpResponse:
+    # The job first, so that if it ends meanwhile the page is still refreshed.
+    comparing = Job.objects.active().filter(handler=prints.HANDLER).first()
     seen, counts = timezone.now(), {key: duplicates.tallies(key).count() for key in duplicates.TABS}
     first = "conflicts" if counts["conflicts"] else "all"
     show = asked if (asked := request.GET.get("tab", "")) in counts else first
@@ -25,7 +27,7 @@ def duplicate_list(request: HttpRequest) -> HttpResponse:
         "tabs": [(key, title, counts[key]) for key, (title, _) in duplicates.TABS.items()],
         "show": show,
         "uncompared": prints.uncompared().count(),
-        "comparing": Job.objects.active().filter(handler=prints.HANDLER).first(),
+        "comparing": comparing,
         "seen": seen,
     }
     return render(request, "recognition/duplicates.html", context)

@@ -33,6 +33,7 @@ def _tab(request: HttpRequest) -> str:
 
 @require_safe
 def listing_list(request: HttpRequest) -> HttpResponse:
+    busy = services.count_active_jobs()
     found, show = _searched(request), _tab(request)
     tally = found.tally()
     context = {
@@ -42,6 +43,7 @@ def listing_list(request: HttpRequest) -> HttpResponse:
             for key, title in TABS.items()
         ],
         "show": show,
+        "busy": busy,
         "waiting": tally["waiting"],
         "stale": services.count_stale(),
         "zips": intake.recent_zips(),

@@ -39,6 +39,7 @@ WITH_NO_FIELD = {"show", "model", "cluster", "copies"}  # links set these, and t
 
 def photo_list(request: HttpRequest) -> HttpResponse:
     seen, filters = timezone.now(), PhotoFilter(request.GET)
+    waiting = services.count_active_jobs()
     page = page_of(request, filters.paged() if filters.is_valid() else Photo.objects.none())
     context = {
         "page": page,
@@ -55,7 +56,7 @@ def photo_list(request: HttpRequest) -> HttpResponse:
         "photo_set": filters.photo_set(),
         "sets": PhotoSet.objects.all(),
         "names": CarModel.objects.values_list("name", flat=True),
-        "waiting": Job.objects.active().filter(handler__in=services.HANDLERS).count(),
+        "waiting": waiting,
         "zips": intake.recent_zips(),
         "stale": services.count_stale(),
         "conflicts": duplicates.tallies("conflicts").count(),

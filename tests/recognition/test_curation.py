@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from carsite.jobs import services as jobs
-from recognition import services
+from recognition import cards, services
 from recognition.models import Photo
 
 
@@ -19,6 +19,19 @@ def photos(built, recognised):
 
 def labels():
     return [photo.label for photo in Photo.objects.order_by("pk")]
+
+
+def test_the_grid_refreshes_if_a_job_ends_while_it_is_made(viewer, photos, run_jobs, monkeypatch):
+    def read_too_soon(page, read=cards.photo_cards):
+        shown = read(page)
+        run_jobs()
+        return shown
+
+    services.request_recognition(photos[0])
+    monkeypatch.setattr(cards, "photo_cards", read_too_soon)
+    page = viewer.get("/photos/").text
+    assert "badge running" in page
+    assert "every 1s" in page
 
 
 def test_folder_names_are_previewed_and_then_label_the_unlabelled(curator, photos):

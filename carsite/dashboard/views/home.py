@@ -18,9 +18,9 @@ def home(request: HttpRequest) -> HttpResponse:
     recent_models = CarModel.objects.order_by("-pk").values_list("pk", flat=True)[:RECENT_MODELS]
     counts = {key: Count("pk", filter=cards.FILTERS[key][1]) for key in ("other", "close")}
     context = {
+        "busy": Job.objects.active().count(),  # first, so that no change goes unshown
         "model_count": CarModel.objects.count(),
         "photo_counts": Photo.objects.aggregate(all=Count("pk"), **counts),
-        "busy": Job.objects.active().count(),
         "stale": photos.count_stale(),
         "samples": samples.latest_job(),
         "model_cards": catalogue.tiles(recent_models),
