@@ -137,7 +137,7 @@ def decode_image(source: Path | IO[bytes], *, whole: bool = False) -> Picture:
 def _uprighting(image: PIL.Image.Image) -> Transpose | None:
     try:
         return UPRIGHTING.get(image.getexif().get(Tag.Orientation, 1))
-    except (SyntaxError, struct.error):  # damaged metadata leaves the pixels sound
+    except (SyntaxError, IndexError, struct.error):  # damaged metadata leaves the pixels sound
         return None
 
 

@@ -114,12 +114,19 @@ def test_a_large_jpeg_decodes_smaller_and_keeps_its_size(size, orientation):
 
 
 @pytest.mark.parametrize(
-    "exif", [b"Exif\0\0rubbish", b"Exif\0\0II*\0", b"Exif\0\0II*\0\xff\xff\xff\x7f"]
+    "exif",
+    [
+        b"rubbish",
+        b"II*\0",
+        b"II*\0\xff\xff\xff\x7f",
+        b"II*\0" + struct.pack("<IHHHIII", 8, 1, ORIENTATION, 3, 0, 6, 0),  # a tag with no value
+        b"II*\0" + struct.pack("<IHHHIII", 8, 1, ORIENTATION, 3, 99, 999, 0),  # or a lost one
+    ],
 )
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
 @pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 def test_damaged_metadata_does_not_spoil_a_sound_picture(kind, exif):
-    assert_shows(decoded(saved(SCENE, kind, exif=exif)), SCENE)
+    assert_shows(decoded(saved(SCENE, kind, exif=b"Exif\0\0" + exif)), SCENE)
 
 
 def test_a_wrong_suffix_does_not_matter(tmp_path):
