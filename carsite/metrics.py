@@ -19,6 +19,7 @@ from carsite.accounts import tokens
 from carsite.jobs.models import SILENCE, Job, Queue, State, Worker
 
 RECENT = timedelta(hours=1)  # long enough to hold a build, short enough to show a slowdown
+MOST_TIMED = 1000  # of a queue: the newest stand for a busy hour
 QUANTILES = (0.5, 0.95, 1.0)
 NO_TOKEN = "Send “Authorization: Bearer TOKEN”, with a token from the dashboard's API page.\n"
 
@@ -55,6 +56,7 @@ def _durations() -> Metric:
     recent = Job.objects.filter(state=State.DONE, finished_at__gt=timezone.now() - RECENT)
     for queue in Queue.values:
         times = recent.filter(queue=queue).values_list("started_at", "finished_at")
+        times = times.order_by("-pk")[:MOST_TIMED]
         seconds = [(end - start).total_seconds() for start, end in times if start and end]
         for quantile in QUANTILES:
             value = float(np.quantile(seconds or [np.nan], quantile))
