@@ -6,13 +6,12 @@ import numba
 import numpy as np
 
 from carsite.vision.arrays import Array
-from recognition.matching.pose import Pose, Pulls, improve, project
+from recognition.matching.pose import Pose, Pulls, improve, project, rotated
 
 HUBER_PX = 10.0
 MAX_TWIST_SINE = 0.34  # 20° between a curve and the edge that may attract it
 SEARCH_STRIDE_PX = 2.0
 SEARCH_REACH = 1.5  # in scales of the weight
-TANGENT_STEP = 0.002  # car lengths
 
 
 class EdgeField(NamedTuple):
@@ -52,12 +51,15 @@ def align(
     return pose
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def project_curves(pose: Pose, points: Array, tangents: Array) -> tuple[Array, Array]:
     """Pixels (N, 2) and unit normals (N, 2)."""
-    pixels, normals = project(pose, points), project(pose, points + TANGENT_STEP * tangents)
+    pixels, normals = project(pose, points), np.empty((len(points), 2))
     for n in range(len(pixels)):
-        across, down = normals[n, 0] - pixels[n, 0], normals[n, 1] - pixels[n, 1]
+        x, y, z = rotated(pose.R, tangents, n)
+        recession = z * pose.nearness / pose.scale  # what goes away moves towards the centre
+        across = x - recession * (pixels[n, 0] - pose.centre_x)
+        down = y - recession * (pixels[n, 1] - pose.centre_y)
         length = np.sqrt(across * across + down * down) + 1e-9
         normals[n, 0], normals[n, 1] = down / length, -across / length
     return pixels, normals
@@ -73,20 +75,25 @@ def nearest_edges(pixels: Array, field: EdgeField) -> Array:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def oriented_edges(pixels: Array, normals: Array, field: EdgeField, reach_px: float) -> Array:
-    """The nearest edge of matching direction along each point's normal, or -1."""
-    edges = np.full(len(pixels), -1, np.int32)
+    """The nearest edge of matching direction along each point's normal, or -1.
+
+    All points take each probe together, so that no branch or load waits for another's outcome.
+    """
     nearest, points, directions = field
-    for n in range(len(pixels)):
-        nx, ny = normals[n, 0], normals[n, 1]
-        for probe in range(2 * int(reach_px / SEARCH_STRIDE_PX) + 1):
-            away = SEARCH_STRIDE_PX * ((probe + 1) // 2) * (1 if probe % 2 else -1)
-            x, y = pixels[n, 0] + away * nx, pixels[n, 1] + away * ny
-            edge = _look_up(nearest, x, y)
+    edges, seeking = np.empty(len(pixels), np.int32), np.arange(len(pixels), dtype=np.uint32)
+    for probe in range(2 * int(reach_px / SEARCH_STRIDE_PX) + 1):
+        away, misses = SEARCH_STRIDE_PX * ((probe + 1) // 2) * (1 if probe % 2 else -1), 0
+        for n in seeking:
+            x, y = _aside(pixels, normals, n, away)
+            edges[n] = _look_up(nearest, x, y)
+        for n in seeking:
+            (x, y), edge = _aside(pixels, normals, n, away), np.uint32(edges[n])
             gap = (points[edge, 0] - x) ** 2 + (points[edge, 1] - y) ** 2
-            twist = nx * directions[edge, 1] - ny * directions[edge, 0]
-            if gap < 1.5 * SEARCH_STRIDE_PX**2 and abs(twist) < MAX_TWIST_SINE:
-                edges[n] = edge
-                break
+            twist = normals[n, 0] * directions[edge, 1] - normals[n, 1] * directions[edge, 0]
+            seeking[misses] = n
+            misses += (gap >= 1.5 * SEARCH_STRIDE_PX**2) | (abs(twist) >= MAX_TWIST_SINE)
+        seeking = seeking[:misses]
+    edges[seeking] = -1
     return edges
 
 
@@ -122,6 +129,13 @@ def _pulls(
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
+def _aside(pixels: Array, normals: Array, n: np.uint32, away_px: float) -> tuple[float, float]:
+    return pixels[n, 0] + away_px * normals[n, 0], pixels[n, 1] + away_px * normals[n, 1]
+
+
+@numba.njit(cache=True, fastmath=True, inline="always")
 def _look_up(nearest: Array, x: float, y: float) -> int:
+    """Unsigned indices spare the test for counting from the end."""
     height, width = nearest.shape
-    return int(nearest[int(min(max(y + 0.5, 0), height - 1)), int(min(max(x + 0.5, 0), width - 1))])
+    row, column = min(max(y + 0.5, 0), height - 1), min(max(x + 0.5, 0), width - 1)
+    return int(nearest[np.uint32(row), np.uint32(column)])

@@ -14,7 +14,7 @@ from recognition.matching.scene import Scene
 from recognition.matching.starts import Initialiser
 from recognition.matching.template import Template, Templates
 
-FIRST_SCALES_PX, COARSE_SCALES_PX = np.split(np.geomspace(12, 4, 18), [7])
+FIRST_SCALES_PX, COARSE_SCALES_PX = np.split(np.geomspace(12, 4, 18), [4])
 FINE_SCALES_PX = np.geomspace(5, 2, 16)
 FINALISTS = 3  # the first steps already show which starts lead nowhere
 

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from carsite.vision.arrays import Array, unit
+from carsite.vision.arrays import Array
 from recognition.matching.pose import USUAL_NEARNESS, Pose, Pulls, extent, improve, project, turned
 from recognition.matching.scene import Scene
 from recognition.matching.template import Template, Templates
@@ -40,16 +40,21 @@ def pose_from_patches(scene: Scene, templates: Templates, centre: Array) -> Pose
 
 def boxed_pose(scene: Scene, view: Template, centre: Array) -> Pose:
     """The frame's own viewpoint, moved and scaled until the car fills its box in the photo."""
-    box, points = np.reshape(scene.car_box, (2, 2)), view.sparse[0]
     plain = Pose.of(view.camera)._replace(scale=1.0, nearness=USUAL_NEARNESS)
-    scale = float(np.sqrt(np.prod(np.ptp(box, axis=0) / np.ptp(extent(plain, points), axis=0))))
     widest_px = WIDEST_LENS * max(scene.picture.size) * scene.crop.from_upload[0, 0]
-    nearness = float(min(USUAL_NEARNESS, scale / widest_px))
-    towards = unit(np.r_[box.mean(axis=0) - centre, scale / nearness])
-    R = turned(plain.R, np.array([-towards[1], towards[0], 0]))
-    pose = Pose(R, 0.0, 0.0, scale, nearness, float(centre[0]), float(centre[1]))
-    shift = (box - extent(pose, points)).mean(axis=0) / scale
-    return pose._replace(shift_x=float(shift[0]), shift_y=float(shift[1]))
+    return fill_box(plain, view.sparse[0], np.reshape(scene.car_box, (2, 2)), centre, widest_px)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def fill_box(plain: Pose, points: Array, box: Array, centre: Array, widest_px: float) -> Pose:
+    least, greatest = extent(plain, points)
+    scale = np.sqrt(np.prod((box[1] - box[0]) / (greatest - least)))
+    nearness = min(USUAL_NEARNESS, scale / widest_px)
+    x, y = (box[0] + box[1]) / 2 - centre
+    R = turned(plain.R, np.array([-y, x, 0]) / np.sqrt(x**2 + y**2 + (scale / nearness) ** 2))
+    gaps = box - extent(Pose(R, 0.0, 0.0, scale, nearness, centre[0], centre[1]), points)
+    shift_x, shift_y = (gaps[0] + gaps[1]) / (2 * scale)
+    return Pose(R, shift_x, shift_y, scale, nearness, centre[0], centre[1])
 
 
 def match_patches(scene: Scene, view: Template) -> tuple[Array, Array]:

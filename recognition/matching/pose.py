@@ -77,7 +77,7 @@ def rotated(R: Array, points: Array, n: int) -> tuple[float, float, float]:
     return times(R, (points[n, 0], points[n, 1], points[n, 2]))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def project(pose: Pose, points: Array) -> Array:
     pixels = np.empty((len(points), 2))
     for n in range(len(points)):

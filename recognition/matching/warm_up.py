@@ -11,7 +11,7 @@ from carsite.vision.wheels import WheelPair, find_wheel_pair
 from recognition.matching.chamfer import Settings, align, project_curves
 from recognition.matching.edge_scores import matches_over_chance
 from recognition.matching.layout_pose import MOVES, descriptors, search
-from recognition.matching.patch_pose import FIT_SCALES_PX, fit_points
+from recognition.matching.patch_pose import FIT_SCALES_PX, fill_box, fit_points
 from recognition.matching.pose import Pose, extent, project
 from recognition.matching.scene import Scene
 from recognition.matching.telling import drawing_of
@@ -31,7 +31,7 @@ def warm_up() -> None:
     pose = align(pose, points, points, field, FIT_SCALES_PX, Settings())
     matches_over_chance(pose, points, points, field)
     pixels, normals = project_curves(pose, points, points)
-    extent(pose, points)
+    fill_box(pose, points, extent(pose, points), np.zeros(2), 100.0)
     drawing_of(pixels, normals, picture.size)
     search(pose, points, points, descriptors(pixels, normals, 8, 8), MOVES)
     rims = (Ellipse(np.array([x, 50.0]), (5, 4), 0) for x in (10, 60))
