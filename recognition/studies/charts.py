@@ -17,6 +17,7 @@ from reconstruction.pictures import svg_path
 WIDTH_PX, HEIGHT_PX = 240, 170  # of the plot, as in the template
 MARGIN = 0.04  # of an axis, so that a line along its end shows whole
 TOLERANCE_PX = 0.3
+MARK_LENGTH = 5  # characters; more would run into the axis's title
 # They show on light and dark alike. Baselines are also dashed, for the colour-blind.
 PALETTE = "#666ef0 #d670c2 #17a2b8 #2aa35c #c9a100 #e8752a #8a8fa0 #a9744f #e5484d"
 COLOURS = dict(zip(METHODS, PALETTE.split(), strict=True))
@@ -38,10 +39,17 @@ class Axis:
         power = 10 ** np.floor(np.log10((high - low) / 4))
         step = next(power * n for n in (1, 2, 5, 10) if (high - low) / (power * n) <= 5)
         marks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
-        return cls(title, low, high, {mark: f"{mark + 0:g}" for mark in marks})
+        return cls(title, low, high, {mark: _written(mark) for mark in marks})
 
     def share(self, values: Array | Sequence[float]) -> Array:
         return MARGIN + (1 - 2 * MARGIN) * (np.asarray(values) - self.low) / (self.high - self.low)
+
+
+def _written(mark: float) -> str:
+    plain = f"{mark + 0:g}"
+    if len(plain) <= MARK_LENGTH:
+        return plain
+    return min(plain, np.format_float_scientific(float(plain), trim="-", exp_digits=1), key=len)
 
 
 @dataclass
