@@ -1,4 +1,5 @@
 // What every page has: keyboard shortcuts, confirmations, and forms that send themselves.
+// It is not a module, as those run late: nothing may be deleted before the confirmation is in place.
 
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("input:not([type=checkbox], [type=radio]), select, textarea");
@@ -18,3 +19,17 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", (event) => {
   if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();
 });
+
+// On a slow line a page shows before its scripts are in. What is typed or chosen meanwhile waits for them.
+for (const type of ["input", "change"]) {
+  const waiting = new Set();
+  const hold = (event) => {
+    event.stopPropagation();
+    waiting.add(event.target);
+  };
+  addEventListener(type, hold, { capture: true });
+  addEventListener("DOMContentLoaded", () => {
+    removeEventListener(type, hold, { capture: true });
+    for (const control of waiting) control.dispatchEvent(new Event(type, { bubbles: true }));
+  });
+}

@@ -4,17 +4,13 @@ from io import BytesIO
 
 import numpy as np
 import PIL.Image
-from playwright.sync_api import expect
 
 from tests.reconstruction.toys import SIZE
 
-PATIENCE_MS = 60_000
 TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 def open_drawn(tab, url):
-    expect.set_options(timeout=PATIENCE_MS)
-    tab.set_default_timeout(PATIENCE_MS)
     tab.goto(url)
     tab.wait_for_selector(".viewer[data-drawn]")
 

@@ -39,7 +39,7 @@ def watched_page(browser, site_url):
     page.on("pageerror", lambda error: problems.append(str(error)))
     yield page
     page.close()
-    assert problems == []
+    assert not problems, problems
 
 
 def assert_usable(page):

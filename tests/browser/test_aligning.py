@@ -15,7 +15,6 @@ from tests.recognition.toys import matcher, recognised  # noqa: F401
 from tests.reconstruction.toys import built, pipeline  # noqa: F401
 
 MIDDLE = np.array([0, 0, 0.18])
-PATIENCE_MS = 60_000
 
 
 @pytest.fixture
@@ -48,7 +47,7 @@ def drag(tab, start, end):
 
 
 def says(tab, words):
-    expect(tab.locator("#status")).to_contain_text(words, timeout=PATIENCE_MS)
+    expect(tab.locator("#status")).to_contain_text(words)
 
 
 def refine(tab, run_jobs):

@@ -101,6 +101,7 @@ def test_frames_are_arranged_by_pointer_and_keyboard(tab, pipeline, run_jobs):
     sequence = services.add_sequence(services.model_named("Kia K9"), "turn", frames)
     tab.goto(sequence.get_absolute_url())
     tab.get_by_role("link", name="Arrange and build them").click()
+    tab.wait_for_load_state()
     pictures = tab.locator("#frames .picture")
 
     def press(*keys):

@@ -5,8 +5,6 @@ from tests.browser.pages import assert_usable
 from tests.recognition.studies.toys import bench, folder  # noqa: F401
 from tests.reconstruction.toys import built, pipeline  # noqa: F401
 
-PATIENCE_MS = 60_000
-
 
 @pytest.fixture
 def start(tab, folder, run_jobs):  # noqa: F811
@@ -15,7 +13,7 @@ def start(tab, folder, run_jobs):  # noqa: F811
     tab.goto("/studies/sets/")
     tab.set_input_files("#drop input[type=file]", folder)
     tab.get_by_role("button", name="Upload and label").click()
-    tab.get_by_role("link", name="28", exact=True).wait_for(timeout=PATIENCE_MS)
+    tab.get_by_role("link", name="28", exact=True).wait_for()
 
     def study(link):
         tab.get_by_role("link", name=link, exact=True).click()
@@ -32,7 +30,7 @@ def test_an_evaluation_leads_from_a_folder_to_the_photos_in_a_cell(tab, start):
     assert_usable(tab)
     cell = tab.get_by_title("1 of 8 labelled Omoda C5 were answered Kia K9")
     tab.check("[name=shares]")
-    expect(cell).to_contain_text("%", timeout=PATIENCE_MS)
+    expect(cell).to_contain_text("%")
     tab.fill("#recall", "30")
     refused = tab.get_by_title("labelled Kia K9 were answered other")
     refused.wait_for()

@@ -86,7 +86,7 @@ def test_a_cancelled_turn_leaves_nothing_here_or_there(tab, tmp_path, data_dir):
 
 
 def waiting_in(tab):
-    outbox = tab.locator("script[type=module]").first.get_attribute("src").replace("site", "outbox")
+    outbox = tab.locator("script[src*=site]").get_attribute("src").replace("site", "outbox")
     return f"async () => (await (await import('{outbox}')).waiting()).length"
 
 

@@ -12,7 +12,7 @@ from carsite.vision.camera import Camera, intrinsics
 from reconstruction.builds import load_build
 from reconstruction.corrections.models import Erasure
 from reconstruction.geometry.model import Curves
-from tests.browser.gestures import PATIENCE_MS, drag, on_screen, open_drawn, painted, touch
+from tests.browser.gestures import drag, on_screen, open_drawn, painted, touch
 from tests.browser.pages import assert_usable
 from tests.reconstruction import toys
 from tests.reconstruction.corrections.toys import frame  # noqa: F401
@@ -142,6 +142,6 @@ def test_a_lasso_through_a_camera_erases_curves_until_it_is_undone(tab, frame, r
 def test_without_webgl_there_is_a_picture_and_a_message(tab, frame):
     tab.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
     tab.goto(frame.sequence.get_absolute_url())
-    expect(tab.get_by_text("needs WebGL")).to_be_visible(timeout=PATIENCE_MS)
+    expect(tab.get_by_text("needs WebGL")).to_be_visible()
     expect(tab.locator(".fallback img")).to_be_visible()
     expect(tab.get_by_label("Look through")).to_be_hidden()
