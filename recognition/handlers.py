@@ -28,12 +28,18 @@ def recognize_photo(run: Run) -> None:
         with run.commit():
             predictions.store_findings(photo, findings)
     except (predictions.NoModelsError, ArchiveError, ImageError, WeightsError) as error:
+        _close_batch()
         raise JobError(str(error)) from error
     except (FileNotFoundError, KeyError, IntegrityError):  # as when a build in use is freed
         if predictions.serving_builds() == serving:
             raise
         run.start_again("The catalogue changed")
-    if not services.photos_are_queued():  # the last of a batch does it for all
+    _close_batch()
+
+
+def _close_batch() -> None:
+    """Its last photo looks for near-duplicates on behalf of all, even if it got no answer."""
+    if not services.photos_are_queued():
         prints.catch_up()
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -54,6 +56,15 @@ def test_many_new_photos_are_compared_by_one_job_after_their_batch(run_jobs, mon
         services.request_recognition(photo, "batch")
     assert [job.handler for job in run_jobs()][3:] == [prints.HANDLER]
     assert groups() == [ids(photos)]
+
+
+def test_a_batch_is_compared_though_its_last_photo_fails(run_jobs):
+    photos = [add(picture_of(0)), add(picture_of(0, kind="JPEG")), add(picture_of(1))]
+    Path(photos[-1].file.path).write_text("no longer a picture")
+    for photo in photos:
+        services.request_recognition(photo, "batch")
+    assert [job.state for job in run_jobs()] == ["done", "done", "failed"]
+    assert groups() == [ids(photos[:2])]
 
 
 def test_only_different_labels_conflict(viewer):
