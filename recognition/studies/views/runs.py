@@ -19,12 +19,14 @@ from reconstruction.web import curator_action, page_of, query_id
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
+    # Asked first, or a study that ends in between would stay on the page without its result.
+    waiting = Job.objects.active().filter(handler=services.HANDLER).exists()
     page = page_of(request, Study.objects.all())
     jobs = services.jobs_of(page)
     context = {
         "page": page,
         "rows": [(study, jobs.get(study.pk)) for study in page],
-        "waiting": any(job.is_active for job in jobs.values()),
+        "waiting": waiting,
         "active": verifiers.active_training(),
     }
     return render(request, "studies/list.html", context)
