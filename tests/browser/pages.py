@@ -34,8 +34,12 @@ def watched_page(browser, site_url):
         problems.append(f"A request left the site: {route.request.url}")
         route.abort()
 
+    def note(said):
+        if said.type == "error":
+            problems.append(f"{said.text} ({said.location['url']})")
+
     page.route(leaves_the_site, refuse)
-    page.on("console", lambda said: problems.append(said.text) if said.type == "error" else None)
+    page.on("console", note)
     page.on("pageerror", lambda error: problems.append(str(error)))
     yield page
     page.close()

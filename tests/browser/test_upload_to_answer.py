@@ -66,6 +66,7 @@ def recognise(page, photo, no_picture):
 
 
 def draw_a_box(page):
+    page.wait_for_load_state()
     page.get_by_role("button", name="Draw a box").click()
     car = page.locator("#photo .box").first.bounding_box()
     page.mouse.move(car["x"], car["y"])

@@ -53,6 +53,11 @@ def test_a_photo_s_page_has_the_edge_map_that_recognition_saw(viewer, recognised
     assert "A re-run makes one" in viewer.get(f"/photos/{photo.pk}/").text
 
 
+def test_a_page_does_not_ask_for_an_edge_map_that_a_rerun_is_about_to_free(curator, recognised):
+    page = curator.post(f"/photos/{recognised().pk}/rerun/", follow=True).text
+    assert ("Looking at the photo" in page, "/edges/" in page) == (True, False)
+
+
 def test_many_photos_wait_in_the_batch_queue(curator):
     upload(curator, noise(0), batch="photos-1")
     assert Job.objects.active().get().queue == "batch"
