@@ -76,11 +76,12 @@ def photo_page(request: HttpRequest, pk: int) -> HttpResponse:
     [card] = cards.photo_cards([photo], best_only=False)
     detections = [car.prediction.detection for car in card.cars]
     prefetch_related_objects(detections, Prefetch("look", Look.objects.only("edge_box")))
+    has_edges = any(hasattr(each, "look") and each.look.edge_box for each in detections)
     previous, following = PhotoFilter(request.GET).neighbours(photo)
     context = {
         "photo": photo,
         "card": card,
-        "has_edges": any(hasattr(each, "look") and each.look.edge_box for each in detections),
+        "has_edges": has_edges and not card.waiting,  # a re-run may free them before they load
         "listings": photo.listings.all()[:LISTINGS_SHOWN],
         "memberships": photo.memberships.select_related("photo_set").order_by("photo_set__name"),
         "copies": duplicates.groups([card.copies])[0] if card.copies else None,
