@@ -24,6 +24,8 @@ def sign_in(tab, username, password):
 
 
 def test_an_invited_person_joins_and_signs_in(tab):
+    # A poll that crosses a sign-out leads to the sign-in page once more, interrupting a `goto`.
+    tab.route("**/banner/", lambda route: route.fulfill(status=204))
     User.objects.update(role=Role.ADMIN)
     tab.goto("/accounts/people/")
     tab.get_by_label("Who is it for?").fill("Grace")
